@@ -1,0 +1,1 @@
+"""Signs and publishes bundles for a fleet of doors."""

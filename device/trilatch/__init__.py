@@ -1,0 +1,1 @@
+"""A door terminal that knows people by face, fingerprint and voice."""

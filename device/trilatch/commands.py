@@ -1,0 +1,51 @@
+"""What all the command-line programs share: dispatch, notices and exit statuses."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+from trilatch.errors import InputError, TrilatchError
+
+INTERRUPTED = 130
+
+
+def notice(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def dispatch(program: str, package: str, summaries: Mapping[str, str], words: Sequence[str] | None) -> int:
+    """Run the chosen subcommand, a module of `package`. Only that module is imported, so start-up is quick."""
+    words = sys.argv[1:] if words is None else words
+    if words and words[0] in summaries:
+        return execute(f"{program} {words[0]}", f"{package}.{words[0].replace('-', '_')}", words[1:])
+    parser = argparse.ArgumentParser(prog=program)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in summaries.items():
+        commands.add_parser(name, help=summary)
+    parser.parse_args(words)
+    parser.error("name a command first")
+
+
+def execute(program: str, module: str, words: Sequence[str] | None) -> int:
+    """Run a command: a module with a docstring, `add_arguments(parser)` and `run(arguments) -> int`."""
+    try:
+        command = importlib.import_module(module)
+        parser = argparse.ArgumentParser(prog=program, description=command.__doc__)
+        command.add_arguments(parser)
+        return int(command.run(parser.parse_args(words)))
+    except TrilatchError as error:
+        notice(f"{program}: {error}")
+        return error.exit_status
+    except ModuleNotFoundError as error:
+        notice(f"{program}: needs the package {error.name}; install the extra for this job, as the README shows")
+        return InputError.exit_status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        return TrilatchError.exit_status
+    except OSError as error:
+        notice(f"{program}: {error.filename}: {error.strerror}" if error.filename else f"{program}: {error}")
+        return InputError.exit_status
+    except KeyboardInterrupt:
+        return INTERRUPTED

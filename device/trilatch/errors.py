@@ -1,0 +1,17 @@
+"""The errors that users see. Each message is one line that names the cause."""
+
+
+class TrilatchError(Exception):
+    """The work was refused or could not be finished."""
+
+    exit_status = 1
+
+
+class InputError(TrilatchError):
+    """A wrong call, or a file or setting that can't be used."""
+
+    exit_status = 2
+
+
+class PoorSampleError(TrilatchError):
+    """A readable sample that is unfit for recognition. The message is for the person at the door: "too dark"."""

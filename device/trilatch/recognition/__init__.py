@@ -1,0 +1,1 @@
+"""The modular network: from samples to a decision, with no sensor, storage or clock."""

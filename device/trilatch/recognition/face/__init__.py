@@ -1,0 +1,1 @@
+"""The face module: its front end and its sub-modules."""

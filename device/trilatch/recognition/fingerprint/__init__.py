@@ -1,0 +1,1 @@
+"""The fingerprint module: its front end and its sub-modules."""

@@ -1,0 +1,67 @@
+"""The interface that the three front ends and the nine sub-modules share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeAlias, TypeVar
+
+import numpy as np
+
+from trilatch.recognition.models import Models
+from trilatch.traits import Array, Sample
+
+Features: TypeAlias = Mapping[str, Array]  # of one sample
+Template: TypeAlias = Mapping[str, Array]  # of one person
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prepared:
+    """A sample that passed its quality check. Each trait adds the work that its sub-modules share."""
+
+    quality: Array  # the front end's `measures`, each in [0, 1] and higher for a better sample
+    live: bool | None = None  # None: not judged, or undecided
+
+
+P = TypeVar("P", bound=Prepared)
+
+
+class FrontEnd(ABC, Generic[P]):
+    measures: ClassVar[tuple[str, ...]]
+
+    def __init__(self, models: Models) -> None:
+        self.models = models
+
+    @abstractmethod
+    def prepare(self, sample: Sample) -> P:
+        """Raises PoorSampleError with what is wrong, in a person's words."""
+
+
+class SubModule(ABC, Generic[P]):
+    """One way to compare samples. Its files in a bundle are `<trait>/<name>*.onnx` and `<trait>/<name>*.json`."""
+
+    name: ClassVar[str]
+    # If set, features and templates hold a unit-length "vector", and dot products of those shortlist candidates.
+    shortlists: ClassVar[bool] = False
+
+    def __init__(self, models: Models) -> None:
+        self.models = models
+
+    @abstractmethod
+    def describe(self, sample: P) -> Features | None:
+        """None abstains on this sample."""
+
+    @abstractmethod
+    def enroll(self, samples: Sequence[Features]) -> Template | None:
+        """Merge one or more samples of a person. None abstains for that person."""
+
+    @abstractmethod
+    def score(self, probe: Features, templates: Sequence[Template]) -> Array:
+        """One raw score for each of one or more templates, whatever the others are.
+
+        Higher is more alike, and NaN abstains. Calibration is linear, so a good score grows like a log-likelihood
+        ratio.
+        """
+
+    def vetoes(self, scores: Array) -> Array:
+        """Which of these scores rule their person out for the whole module."""
+        return np.zeros(scores.shape, bool)

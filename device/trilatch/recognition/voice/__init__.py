@@ -1,0 +1,1 @@
+"""The voice module: its front end and its sub-modules."""

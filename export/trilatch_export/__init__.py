@@ -1,0 +1,1 @@
+"""Turns backbones and trained models into a bundle of ONNX and JSON."""

@@ -1,0 +1,1 @@
+"""Trains, calibrates and measures a bundle on a workstation."""

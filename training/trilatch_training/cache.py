@@ -1,0 +1,59 @@
+"""Results kept between runs, under the digest of all that they depend on, so none can go stale."""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import platformdirs
+
+from trilatch.durable import write_file
+from trilatch.packing import pack, unpack
+from trilatch.recognition.models import Models, Network
+from trilatch.traits import Array
+
+
+def folder() -> Path:
+    return Path(os.environ.get("TRILATCH_CACHE") or platformdirs.user_cache_path("trilatch")) / "features"
+
+
+def digest(*parts: object) -> str:
+    """Of bytes as they are, and of anything else by its repr."""
+    whole = hashlib.sha256()
+    for part in parts:
+        whole.update(hashlib.sha256(part if isinstance(part, bytes) else repr(part).encode()).digest())
+    return whole.hexdigest()
+
+
+def cached(key: str, compute: Callable[[], bytes]) -> bytes:
+    path = folder() / key[:2] / key
+    if path.exists():
+        return path.read_bytes()
+    content = compute()
+    folder().mkdir(mode=0o700, parents=True, exist_ok=True)  # features are biometric data
+    path.parent.mkdir(exist_ok=True)
+    write_file(path, content, 0o600)
+    return content
+
+
+def cached_arrays(key: str, compute: Callable[[], Mapping[str, Array]]) -> dict[str, Array]:
+    return unpack(cached(key, lambda: pack(compute())))
+
+
+class CachedModels(Models):
+    """Networks that remember their answers. They cost the most, and their answers outlive any change of code."""
+
+    SMALLEST_BYTES = 200_000  # a smaller network runs faster than its answer is stored
+
+    def network(self, name: str) -> Network:
+        run, weights = super().network(name), (self.folder / name).read_bytes()
+        if len(weights) < self.SMALLEST_BYTES:
+            return run
+        identity = digest(weights)
+
+        def remembered(*inputs: Array) -> list[Array]:
+            key = digest(identity, *(pack({"": each}) for each in inputs))
+            outputs = cached_arrays(key, lambda: {str(n): output for n, output in enumerate(run(*inputs))})
+            return [output.copy() for output in outputs.values()]
+
+        return remembered

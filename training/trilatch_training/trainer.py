@@ -1,0 +1,37 @@
+"""What the pipeline gives the trainer of a sub-module, and what it takes back."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import joblib
+import msgspec
+from tqdm import tqdm
+
+from trilatch.dataset import PersonFiles
+from trilatch.recognition.models import Models
+from trilatch_training.findings import Finding
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Job:
+    people: Sequence[PersonFiles]  # those set aside for fitting who have this trait
+    models: Models  # the converted backbones, and the files of this trait's earlier trainers
+    seed: int
+    starter: Mapping[str, bytes]  # this trainer's files from the starter, to adapt; empty when training from scratch
+    quick: bool = False  # for the demo and the tests: the same steps, for a few seconds
+
+
+class Trained(msgspec.Struct, frozen=True):
+    files: dict[str, bytes]  # by their names in the bundle; no sample and no template of any one person
+    findings: list[Finding] = []
+
+
+def in_parallel(label: str, work: Callable[[Item], Result], items: Iterable[Item], **options: Any) -> list[Result]:
+    """`work` on each item, in order, with a progress bar, on the cores or cluster that joblib is set to."""
+    calls = [joblib.delayed(work)(item) for item in items]
+    results = joblib.Parallel(return_as="generator", **options)(calls)
+    return list(tqdm(results, label, len(calls), mininterval=2))

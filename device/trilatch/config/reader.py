@@ -1,0 +1,46 @@
+"""Reads config.toml. Every complaint names the line or the key."""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+
+import msgspec
+
+from trilatch.config.root import Config
+from trilatch.config.section import Section
+from trilatch.errors import InputError
+
+LARGEST_FILE = 1_000_000  # bytes
+
+
+def load(path: Path) -> Config:
+    if path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"{path}: larger than {LARGEST_FILE // 1_000_000} MB, so not a settings file")
+    try:
+        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Config)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}: line {line} is not UTF-8 text; save the file as UTF-8") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {_explain(str(error))}") from error
+
+
+def _explain(complaint: str) -> str:
+    """Reword msgspec's "... - at `$.door.relay`" for someone who edits the file."""
+    problem, _, place = complaint.partition(" - at `$.")
+    key = place.removesuffix("`")
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        meant = difflib.get_close_matches(unknown[1].lower(), _keys_of(key), n=1)
+        name = f"{key}.{unknown[1]}" if key else unknown[1]
+        return f"unknown key {name!r}" + "".join(f"; did you mean {match!r}?" for match in meant)
+    return f"{key}: {problem}" if key else problem
+
+
+def _keys_of(table: str) -> tuple[str, ...]:
+    section: object = Config()
+    for name in filter(None, table.split(".")):
+        section = getattr(section, name, None)
+    return section.__struct_fields__ if isinstance(section, Section) else ()

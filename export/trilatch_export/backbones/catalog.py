@@ -1,0 +1,108 @@
+"""The facts about each backbone. One is known by the SHA-256 of its makers' file."""
+
+import hashlib
+from dataclasses import dataclass
+from importlib import resources
+
+from trilatch_export.backbones.sources import Address, Wheel
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backbone:
+    title: str
+    makers: str
+    licence: str
+    licence_file: str  # in `licences/`
+    original: str  # the name of the makers' file, unpacked
+    size: int  # bytes
+    sha256: str
+    source: Wheel | Address
+    converter: str  # a module of this package, with `convert(original: Path) -> onnx.ModelProto`
+    submodules: tuple[str, ...]  # those of its trait that can't work without it
+    cost: str  # of going without
+
+    @property
+    def licence_text(self) -> str:
+        terms = (resources.files(__package__) / "licences" / self.licence_file).read_text(encoding="utf-8")
+        return f"{self.title}, by {self.makers}. Converted to ONNX from {self.original}.\n\n{terms}"
+
+    def matches(self, content: bytes) -> bool:
+        return hashlib.sha256(content).hexdigest() == self.sha256
+
+
+_FACE_SUBMODULES = ("embedding", "eigenfaces", "geometry")
+
+# By their file names in a bundle.
+BACKBONES = {
+    "face/detector.onnx": Backbone(
+        title="BlazeFace",
+        makers="the MediaPipe authors",
+        licence="Apache-2.0",
+        licence_file="Apache-2.0.txt",
+        original="face_detection_short_range.tflite",
+        size=229_714,
+        sha256="bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8",
+        source=Wheel("mediapipe", "0.10.21", "mediapipe/modules/face_detection"),
+        converter="blazeface",
+        submodules=_FACE_SUBMODULES,
+        cost="no face can be found",
+    ),
+    "face/landmarks.onnx": Backbone(
+        title="FaceMesh",
+        makers="the MediaPipe authors",
+        licence="Apache-2.0",
+        licence_file="Apache-2.0.txt",
+        original="face_landmark.tflite",
+        size=1_242_398,
+        sha256="1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
+        source=Wheel("mediapipe", "0.10.21", "mediapipe/modules/face_landmark"),
+        converter="facemesh",
+        submodules=_FACE_SUBMODULES,
+        cost="no face can be aligned or measured",
+    ),
+    "face/embedding.onnx": Backbone(
+        title="dlib ResNet",
+        makers="Davis E. King",
+        licence="public domain",
+        licence_file="dlib.txt",
+        original="dlib_face_recognition_resnet_model_v1.dat",
+        size=22_466_066,
+        sha256="55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+        source=Address(
+            "https://github.com/davisking/dlib-models/raw/2a61575dd45d818271c085ff8cd747613a48f20d"
+            "/dlib_face_recognition_resnet_model_v1.dat.bz2"
+        ),
+        converter="dlib_resnet",
+        submodules=("embedding",),
+        cost="faces are compared by eigenfaces and geometry alone, so the door is as strict but refuses members more",
+    ),
+    "fingerprint/minutiae.onnx": Backbone(
+        title="LEADER",
+        makers="the pyfing authors",
+        licence="MIT",
+        licence_file="LEADER.txt",
+        original="LEADER.weights.h5",
+        size=4_254_316,
+        sha256="0cbf12af936482d10ba54b23f40a9b192ab767df2f81bc96c5954585735fefe6",
+        source=Wheel("pyfing", "0.7.3", "pyfing/models"),
+        converter="leader",
+        submodules=("minutiae",),
+        cost="prints are compared without their minutiae, so the door is as strict but refuses members more",
+    ),
+    "voice/embedding.onnx": Backbone(
+        title="CAM++",
+        makers="the 3D-Speaker authors",
+        licence="Apache-2.0",
+        licence_file="Apache-2.0.txt",
+        original="campplus_cn_en_common.pt",
+        size=28_044_640,
+        sha256="92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199",
+        source=Address(
+            "https://www.modelscope.cn/models/iic/speech_campplus_sv_zh_en_16k-common_advanced/resolve/master"
+            "/campplus_cn_en_common.pt"
+        ),
+        converter="campplus",
+        submodules=("embedding",),
+        cost="voices are compared by cepstra and pass phrase alone, so the door is as strict but refuses members more",
+    ),
+}

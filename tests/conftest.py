@@ -8,6 +8,8 @@ from tests.support.needs import need
 
 CHECKOUT = Path(__file__).parent.parent
 
+os.environ["TRILATCH_OFFLINE"] = "1"  # no test may reach the makers' addresses
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

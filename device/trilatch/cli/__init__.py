@@ -11,6 +11,7 @@ COMMANDS = {
     "people": "list, change, import, export or remove people",
     "groups": "manage groups and their weekly hours",
     "holidays": "manage the days on which weekly hours don't apply",
+    "clock": "show whether the clock is trusted, or vouch for it",
     "run": "run the door terminal",
     "door": "show the door's state, unlock it or lock it down",
     "doctor": "check each part and say how to mend it",

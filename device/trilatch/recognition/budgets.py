@@ -1,0 +1,43 @@
+"""The error budgets, and the thresholds that follow from them."""
+
+import math
+
+import msgspec
+import numpy as np
+
+from trilatch.recognition.rule import PIN, Combination, spell
+from trilatch.traits import Trait
+
+STRANGER_BUDGET = 1e-4  # per attempt, however many are enrolled
+BORROWED_BUDGET = 1e-3  # per attempt
+
+# The evidence, in decades, at which a trait points to someone. With a borrowed face and voice, only the finger
+# stands in the way. With a borrowed finger, either of the other two would do, so they share the budget.
+GATES = {
+    Trait.FACE: -math.log10(BORROWED_BUDGET / 2),
+    Trait.FINGERPRINT: -math.log10(BORROWED_BUDGET),
+    Trait.VOICE: -math.log10(BORROWED_BUDGET / 2),
+}
+
+PIN_DECADES = 4.0  # six digits or more, less a hundredfold for people's taste in PINs
+FIRST_LOOK_SHARE = 0.8  # of a trait's budget; each further look gets half of what is left
+
+
+def look_cost(look: int) -> float:
+    """The decades taken off the evidence of a trait's nth sample, so that any number of them fit one budget."""
+    if look == 1:
+        return -math.log10(FIRST_LOOK_SHARE)
+    return (look - 1) * math.log10(2) - math.log10(1 - FIRST_LOOK_SHARE)
+
+
+class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """For each set of traits: the confidence that one stranger in 10 ** decades[i] exceeds while passing its gates."""
+
+    decades: tuple[float, ...]
+    confidences: dict[str, tuple[float, ...]]
+
+    def confidence(self, combination: Combination, combinations: int, enrolled: int) -> float:
+        """What a candidate must exceed. Every person and every combination in their rule is a chance to get in."""
+        needed = math.log10(combinations * enrolled / STRANGER_BUDGET) - PIN_DECADES * (PIN in combination)
+        step = int(np.searchsorted(self.decades, needed))
+        return self.confidences[spell(combination - {PIN})][step] if step < len(self.decades) else math.inf

@@ -1,0 +1,31 @@
+"""The code behind each sub-module that a manifest may name. It is imported only when a bundle uses it."""
+
+from typing import NamedTuple
+
+from trilatch.traits import Trait
+
+
+class Design(NamedTuple):
+    front_end: str
+    submodule: str
+
+
+def _designs(trait: Trait, front_end: str, **submodules: str) -> dict[str, Design]:
+    package = f"trilatch.recognition.{trait}"
+    return {
+        name: Design(f"{package}.front_end:{front_end}", f"{package}.{name}:{submodule}")
+        for name, submodule in submodules.items()
+    }
+
+
+DESIGNS = {
+    Trait.FACE: _designs(
+        Trait.FACE, "FaceFrontEnd", embedding="FaceEmbedding", eigenfaces="Eigenfaces", geometry="Geometry"
+    ),
+    Trait.FINGERPRINT: _designs(
+        Trait.FINGERPRINT, "PrintFrontEnd", minutiae="Minutiae", coder="Coder", texture="Texture"
+    ),
+    Trait.VOICE: _designs(
+        Trait.VOICE, "VoiceFrontEnd", embedding="SpeakerEmbedding", cepstral="Cepstral", phrase="Phrase"
+    ),
+}

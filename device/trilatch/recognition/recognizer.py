@@ -1,0 +1,125 @@
+"""A bundle at work: it reads samples, makes templates and answers attempts. Threads may share one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from trilatch.errors import InputError, PoorSampleError
+from trilatch.recognition.budgets import Thresholds, look_cost
+from trilatch.recognition.bundle import CALIBRATION, INTEGRATOR, THRESHOLDS, Bundle
+from trilatch.recognition.calibration import ModuleCalibration, merge
+from trilatch.recognition.decision import Case, Decision, Judge, Reason
+from trilatch.recognition.fuzzy import Integrator
+from trilatch.recognition.gallery import Gallery
+from trilatch.recognition.models import Models
+from trilatch.recognition.module import Module, Reading, Templates
+from trilatch.recognition.rule import DEFAULT_RULE, PIN, AccessRule
+from trilatch.traits import Array, Sample, Trait
+
+SHORTLIST = 8  # people per trait; a trait that passes its gate ranks about fifth at worst among 10,000
+
+
+class Comparison(NamedTuple):
+    scores: Array  # natural log-likelihood ratios: below 0 speaks for someone else; NaN where nothing compares
+    evidence: Array  # decades: an impostor reaches 3 at most one time in 1,000
+
+
+@dataclass(frozen=True)
+class Attempt:
+    readings: Mapping[Trait, Reading]  # the latest of each trait that was shown and readable
+    looks: Mapping[Trait, int] = field(default_factory=dict)  # for a retake: which of the trait's readings it is
+    knows_pin: Callable[[str], bool] | None = None  # if a PIN was typed: whether it is this person's
+
+    @property
+    def live(self) -> bool | None:
+        return self.readings[Trait.FACE].live if Trait.FACE in self.readings else None
+
+
+class Recognizer:
+    def __init__(self, bundle: Bundle) -> None:
+        models = Models(bundle.folder)
+        self.bundle = bundle
+        self.modules = {
+            trait: Module(trait, names, models) for trait, names in bundle.manifest.modules.items() if names
+        }
+        self.calibration = models.parameters(CALIBRATION, dict[Trait, ModuleCalibration])
+        self.judge = Judge(models.parameters(INTEGRATOR, Integrator), models.parameters(THRESHOLDS, Thresholds))
+        for trait, names in bundle.manifest.modules.items():
+            if names and (trait not in self.calibration or set(self.calibration[trait].submodules) != set(names)):
+                raise InputError(f"{bundle.folder / CALIBRATION}: does not fit the bundle's {trait} module")
+
+    def read(self, trait: Trait, sample: Sample) -> Reading:
+        """Raises PoorSampleError with what is wrong, in a person's words."""
+        if trait not in self.modules:
+            raise PoorSampleError(f"this bundle has no {trait} module")
+        return self.modules[trait].read(sample)
+
+    def enroll(self, readings: Sequence[Reading]) -> Templates:
+        """Merge readings of one trait of one person."""
+        return self.modules[readings[0].trait].enroll(readings)
+
+    def compare(self, reading: Reading, people: Sequence[Templates]) -> Comparison:
+        """One reading against each person's templates of that trait."""
+        calibration = self.calibration[reading.trait]
+        raw = self.modules[reading.trait].score(reading, people)
+        scores = merge(calibration.submodules, raw.by_submodule, reading.quality, raw.vetoed)
+        return Comparison(scores, calibration.impostors.evidence(scores))
+
+    def shortlist(self, reading: Reading, gallery: Gallery) -> list[str] | None:
+        """The few people whom this reading could point to, or None if its module can't tell without comparing all."""
+        for each in self.modules[reading.trait].submodules:
+            if each.shortlists and each.name in reading.features:
+                return gallery.nearest(reading.trait, each.name, reading.features[each.name]["vector"], SHORTLIST)
+        return None
+
+    def identify(
+        self,
+        attempt: Attempt,
+        gallery: Gallery,
+        rule: AccessRule = DEFAULT_RULE,
+        own_rules: Mapping[str, AccessRule] | None = None,
+    ) -> Decision:
+        """Asking again as further traits arrive costs no budget; another reading of the same trait is a new look."""
+        if not gallery:
+            return Decision(Reason.NOBODY_ENROLLED)
+        own_rules = own_rules or {}
+        shown = {*attempt.readings, *([PIN] if attempt.knows_pin else [])}
+        if not any(each.within(shown) for each in {rule, *own_rules.values()}):
+            return Decision(Reason.INCOMPLETE)
+
+        lists = {trait: self.shortlist(reading, gallery) for trait, reading in attempt.readings.items()}
+        narrowing = {trait for trait, found in lists.items() if found is not None}
+
+        def could_be_missed(by: AccessRule) -> bool:
+            return any(narrowing.isdisjoint(each) for each in by.within(shown) if each != {PIN})
+
+        chosen = set(gallery.people) if could_be_missed(rule) else set()
+        chosen.update(person for person, own in own_rules.items() if could_be_missed(own))
+        chosen.update(person for found in lists.values() for person in found or ())
+        people = sorted(person for person in chosen if person in gallery.people)
+
+        rules = {person: own_rules.get(person, rule) for person in people}
+        evidence = self._weigh(attempt, gallery, people).evidence
+        return self.judge.decide(Case(rules, evidence, len(gallery), attempt.live, attempt.knows_pin))
+
+    def measure(self, attempt: Attempt, gallery: Gallery) -> dict[str, dict[str, float | None]]:
+        """Each module's score and the fused confidence, for everyone enrolled. None: missing or unreadable."""
+        people = list(gallery.people)
+        scores, evidence = self._weigh(attempt, gallery, people)
+        table = np.column_stack([scores, self.judge.confidence(evidence)])
+        names = [*(trait.value for trait in Trait), "fused"]
+        return {
+            person: {name: None if np.isnan(value) else float(value) for name, value in zip(names, row, strict=True)}
+            for person, row in zip(people, table, strict=True)
+        }
+
+    def _weigh(self, attempt: Attempt, gallery: Gallery, people: Sequence[str]) -> Comparison:
+        scores, evidence = np.full((len(people), len(Trait)), np.nan), np.zeros((len(people), len(Trait)))
+        for trait, reading in attempt.readings.items():
+            found = self.compare(reading, [gallery.people[person].get(trait, {}) for person in people])
+            column = list(Trait).index(trait)
+            scores[:, column] = found.scores
+            evidence[:, column] = np.maximum(found.evidence - look_cost(attempt.looks.get(trait, 1)), 0)
+        return Comparison(scores, evidence)

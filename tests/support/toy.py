@@ -1,0 +1,117 @@
+"""A small bundle in the real format, and people for it, so that tests of all around recognition cost milliseconds."""
+
+import functools
+import os
+import wave
+import zlib
+from pathlib import Path
+
+import cv2
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+from PIL import Image
+
+import tests.support.toy_catalog  # noqa: F401
+from tests.support.toy_modules import SIDE, WIDTH
+from trilatch.recognition import selftest
+from trilatch.recognition.bundle import CALIBRATION, INTEGRATOR, THRESHOLDS, Manifest, Rate
+from trilatch.recognition.calibration import ImpostorTail, ModuleCalibration, SubModuleCalibration
+from trilatch.recognition.fuzzy import Shape
+from trilatch.recognition.models import Models
+from trilatch.recognition.module import Module
+from trilatch.traits import SAMPLE_RATE, Trait
+from trilatch_export.bundle import readable_json, write_bundle
+from trilatch_training.fusion import rule_base
+from trilatch_training.fusion.thresholds import thresholds
+
+HERE = Path(__file__).parent
+
+
+def environment(**more):
+    """For a subprocess, such as the installed `trilatch`, that must open a toy bundle."""
+    return {**os.environ, "PYTHONPATH": f"{HERE / 'toy_path'}{os.pathsep}{HERE.parent.parent}", **more}
+
+
+def sample(trait, person, take=0):
+    """Any text or number names a person. Their takes differ a little."""
+    identity = zlib.crc32(f"{trait}/{person}".encode())
+    levels, noise = np.random.default_rng(identity).random(WIDTH), np.random.default_rng([identity, take])
+    levels = np.clip(levels + noise.normal(0, 0.05, WIDTH), 0, 1)
+    if trait == Trait.VOICE:
+        tones = np.append(0, 4 * levels * np.exp(2j * np.pi * noise.random(WIDTH)))
+        return np.tile(np.fft.irfft(tones, 1024), 24).astype(np.float32)
+    size = (160, 128) if trait == Trait.FACE else (256, 288)
+    grey = cv2.resize(levels.reshape(SIDE, SIDE), size, interpolation=cv2.INTER_NEAREST)
+    image = (grey * 15).round().astype(np.uint8) * 17
+    return np.repeat(image[None, ..., None], 3, axis=-1) if trait == Trait.FACE else image
+
+
+def save(trait, content, stem):
+    """Write a sample as a PNG or WAV file, and return its path."""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    path = stem.with_name(stem.name + (".wav" if trait == Trait.VOICE else ".png"))
+    if trait == Trait.VOICE:
+        with wave.open(str(path), "wb") as file:
+            file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+            file.writeframes((content * 32767).astype("<i2").tobytes())
+    else:
+        Image.fromarray(content[0] if trait == Trait.FACE else content).save(path)
+    return path
+
+
+def data_set(folder, people, takes=range(3), traits=tuple(Trait)):
+    for person in people:
+        for trait in traits:
+            for take in takes:
+                save(trait, sample(trait, person, take), folder / person / trait / str(take))
+    return folder
+
+
+def network(weights):
+    ports = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [WIDTH])] for name in "xy"]
+    matrix = numpy_helper.from_array(weights.astype(np.float32), "w")
+    graph = helper.make_graph([helper.make_node("MatMul", ["x", "w"], ["y"])], "toy", *ports, [matrix])
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
+
+
+@functools.cache
+def _networks(version):
+    """Each version shuffles the pattern its own way, so its templates fit no other."""
+    return network(np.random.default_rng(version).permutation(np.eye(WIDTH)))
+
+
+@functools.cache
+def _fusion(shape):
+    integrator = rule_base.integrator(shape)
+    return {INTEGRATOR: readable_json(integrator), THRESHOLDS: readable_json(thresholds(integrator, step=0.5))}
+
+
+class _Unwritten(Models):
+    def __init__(self, weights):
+        self.weights = weights
+
+    def network(self, name):
+        import onnxruntime
+
+        session = onnxruntime.InferenceSession(self.weights)
+        return lambda x: session.run(None, {"x": x})
+
+
+@functools.cache
+def _selftest(trait, version):
+    samples = [sample(trait, "one"), sample(trait, "one", 1), sample(trait, "another")]
+    return readable_json(selftest.record(Module(trait, ["toy"], _Unwritten(_networks(version))), samples))
+
+
+def bundle(folder, version=0, shape=Shape.TRIANGULAR, demo=False, refused=0.02, replace=None):
+    """`version` changes the networks, `shape` only the integrator, and `replace` any files, with matching hashes."""
+    calibration = ModuleCalibration(
+        {"toy": SubModuleCalibration(slope=(40.0, 0.0), offset=(-20.0, 0.0), weight=1.0)},
+        ImpostorTail(scores=(-20.0, 0.0, 20.0), decades=(0.0, 2.5, 12.0)),
+    )
+    files = {CALIBRATION: readable_json(dict.fromkeys(Trait, calibration)), **_fusion(shape)}
+    for trait in Trait:
+        files |= {f"{trait}/toy.onnx": _networks(version), selftest.file_name(trait): _selftest(trait, version)}
+    rates = {"refused/clean": Rate(refused, refused / 2, refused * 1.5)}
+    manifest = Manifest(demo=demo, modules={trait: ["toy"] for trait in Trait}, error_rates=rates)
+    return write_bundle(folder, manifest, files | (replace or {}))

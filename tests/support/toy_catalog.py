@@ -1,0 +1,7 @@
+"""Importing this adds the toy sub-modules to the catalog."""
+
+from trilatch.recognition.catalog import DESIGNS, Design
+
+for trait, designs in DESIGNS.items():
+    module = "tests.support.toy_modules"
+    designs["toy"] = Design(f"{module}:{trait.title()}FrontEnd", f"{module}:{trait.title()}SubModule")

@@ -1,0 +1,1 @@
+"""From scores to a decision: calibration, the integrator and its thresholds."""

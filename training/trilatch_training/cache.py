@@ -1,20 +1,19 @@
 """Results kept between runs, under the digest of all that they depend on, so none can go stale."""
 
 import hashlib
-import os
+import importlib.util
 from collections.abc import Callable, Mapping
 from pathlib import Path
-
-import platformdirs
 
 from trilatch.durable import write_file
 from trilatch.packing import pack, unpack
 from trilatch.recognition.models import Models, Network
 from trilatch.traits import Array
+from trilatch_export.backbones import cache_folder
 
 
 def folder() -> Path:
-    return Path(os.environ.get("TRILATCH_CACHE") or platformdirs.user_cache_path("trilatch")) / "features"
+    return cache_folder() / "features"
 
 
 def digest(*parts: object) -> str:
@@ -25,15 +24,29 @@ def digest(*parts: object) -> str:
     return whole.hexdigest()
 
 
+def source_digest(*modules: str) -> str:
+    """Of the code in these modules and packages."""
+    origins = [Path(spec.origin) for name in modules if (spec := importlib.util.find_spec(name)) and spec.origin]
+    files = [file for each in origins for file in (each.parent.rglob("*.py") if each.stem == "__init__" else [each])]
+    return digest(*(file.read_bytes() for file in sorted(files)))
+
+
+def _path(key: str) -> Path:
+    return folder() / key[:2] / key
+
+
+def store(key: str, content: bytes) -> Path:
+    path = _path(key)
+    if not path.exists():
+        folder().mkdir(mode=0o700, parents=True, exist_ok=True)  # features are biometric data
+        path.parent.mkdir(exist_ok=True)
+        write_file(path, content, 0o600)
+    return path
+
+
 def cached(key: str, compute: Callable[[], bytes]) -> bytes:
-    path = folder() / key[:2] / key
-    if path.exists():
-        return path.read_bytes()
-    content = compute()
-    folder().mkdir(mode=0o700, parents=True, exist_ok=True)  # features are biometric data
-    path.parent.mkdir(exist_ok=True)
-    write_file(path, content, 0o600)
-    return content
+    path = _path(key)
+    return (path if path.exists() else store(key, compute())).read_bytes()
 
 
 def cached_arrays(key: str, compute: Callable[[], Mapping[str, Array]]) -> dict[str, Array]:

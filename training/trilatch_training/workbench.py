@@ -1,0 +1,57 @@
+"""Models under training, laid out as folders that the terminal's own code, and any worker process, can open."""
+
+import functools
+import importlib
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+
+from trilatch.recognition.module import Module
+from trilatch.traits import Trait
+from trilatch_export.backbones import obtain
+from trilatch_training import cache
+from trilatch_training.cache import CachedModels
+
+
+def lay_out(files: Mapping[str, bytes]) -> Path:
+    """A folder of these files, named after its content. Files are links, so a backbone is on the disk once."""
+    digests = {name: cache.digest(content) for name, content in sorted(files.items())}
+    folder = cache.folder() / "models" / cache.digest(digests)
+    if not folder.exists():
+        stored = {name: cache.store(digests[name], content) for name, content in files.items()}
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            draft = Path(scratch, "draft")
+            draft.mkdir()
+            for name, path in stored.items():
+                (draft / name).parent.mkdir(exist_ok=True)
+                (draft / name).hardlink_to(path)
+            try:
+                draft.rename(folder)
+            except OSError:
+                if not folder.exists():  # otherwise another process laid out the same files first
+                    raise
+    return folder
+
+
+def backbone_models(*names: str) -> CachedModels:
+    """The converted backbones, by their names in a bundle."""
+    return CachedModels(lay_out({name: obtain(name) for name in names}))
+
+
+@functools.lru_cache(maxsize=3)
+def open_module(trait: Trait, names: tuple[str, ...], folder: Path) -> Module:
+    """Once for each process, however many tasks it is given."""
+    return Module(trait, names, CachedModels(folder))
+
+
+def trait_part(trait: Trait, name: str) -> ModuleType:
+    """A trait's `degrade`, its `synthetic`, or the trainer of one of its sub-modules."""
+    return importlib.import_module(f"trilatch_training.{trait}.{name}")
+
+
+def feature_code(trait: Trait) -> str:
+    """A digest of all the code between a file and its scores."""
+    shared = ("trilatch.media", "trilatch.recognition.module", "trilatch.recognition.submodule")
+    return cache.source_digest(*shared, f"trilatch.recognition.{trait}", f"trilatch_training.{trait}.degrade")

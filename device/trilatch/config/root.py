@@ -4,6 +4,7 @@ from msgspec import field
 
 from trilatch.config.section import Section
 from trilatch.config.site import LogSettings, SiteSettings
+from trilatch.config.updates import UpdateSettings
 
 
 class Config(Section):
@@ -11,3 +12,4 @@ class Config(Section):
 
     site: SiteSettings = field(default_factory=SiteSettings)
     log: LogSettings = field(default_factory=LogSettings)
+    updates: UpdateSettings = field(default_factory=UpdateSettings)

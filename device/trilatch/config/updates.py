@@ -2,23 +2,25 @@
 
 from typing import Annotated
 
-import msgspec
+from msgspec import Meta
+
+from trilatch.config.section import Section
 
 
-class UpdatesConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class UpdateSettings(Section):
     """Signed bundles and the shared roster."""
 
     source: Annotated[
         str,
-        msgspec.Meta(description="The repository's URL or folder. Empty: the one that `trilatch update` last used."),
+        Meta(description="The repository's URL or folder. Empty: the one that `trilatch update` last used."),
     ] = ""
     roster_stale_hours: Annotated[
         float,
-        msgspec.Meta(gt=0, le=24 * 365, description="Raise an alarm when this door's roster is older than this."),
+        Meta(gt=0, le=24 * 365, description="Raise an alarm when this door's roster is older than this."),
     ] = 24.0
     roster_outbox: Annotated[
         str,
-        msgspec.Meta(
+        Meta(
             min_length=1,
             description="Where the registrar writes the encrypted roster: a folder, absolute or inside the site.",
         ),

@@ -8,7 +8,7 @@ from trilatch.traits import Array
 
 
 class DlibReader:
-    """Each layer starts with its name. What lies between layers is bookkeeping, which the known architecture replaces."""
+    """Each layer starts with its name. What lies between is bookkeeping, which a known architecture can skip."""
 
     def __init__(self, content: bytes) -> None:
         self.content, self.position = content, 0

@@ -6,17 +6,17 @@ import numpy as np
 from trilatch.traits import Array, Sample
 
 # Each at full strength. A sample draws every fault's strength apart, so few have them all at their worst.
-SMALLEST_SCALE = 0.45
-WIDEST_BLUR = 1.3  # standard deviation, in pixels of the smaller picture
+SMALLEST_SCALE = 0.5
+WIDEST_BLUR = 1.2  # standard deviation, in pixels of the smaller picture
 LONGEST_SMEAR = 4  # pixels
-LEAST_EXPOSURE = 0.25
-MOST_NOISE = 6.0  # standard deviation, in grey levels
-WORST_JPEG = 45
+LEAST_EXPOSURE = 0.3
+MOST_NOISE = 5.0  # standard deviation, in grey levels
+WORST_JPEG = 55
 
 
 def degrade(sample: Sample, rng: np.random.Generator) -> Sample:
     """All frames of a burst share the conditions, and each has its own noise."""
-    distance, blur, smear, dark, noise, compression = rng.uniform([0.3, 0.2, 0, 0.2, 0.2, 0], 1)
+    distance, blur, smear, dark, noise, compression = rng.uniform([0.2, 0.1, 0, 0.2, 0.1, 0], 1)
     height, width = sample.shape[1:3]
     scale = max(SMALLEST_SCALE**distance, min(1, 80 / min(height, width)))  # a thumbnail is far away already
     size = round(width * scale), round(height * scale)

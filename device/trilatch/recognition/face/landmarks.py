@@ -10,7 +10,7 @@ from trilatch.traits import Array
 
 SIDE = 192
 MARGIN = 1.5  # times the face's box, as the network was trained
-LEAST_LOGIT = 0.0
+LEAST_LOGIT = -5.0  # a small, noisy face scores down to -4
 
 
 class Landmarker:

@@ -24,6 +24,10 @@ def digest(*parts: object) -> str:
     return whole.hexdigest()
 
 
+def file_digest(path: Path) -> str:
+    return digest(path.read_bytes())
+
+
 def source_digest(*modules: str) -> str:
     """Of the code in these modules and packages."""
     origins = [Path(spec.origin) for name in modules if (spec := importlib.util.find_spec(name)) and spec.origin]

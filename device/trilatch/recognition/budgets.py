@@ -30,14 +30,18 @@ def look_cost(look: int) -> float:
     return (look - 1) * math.log10(2) - math.log10(1 - FIRST_LOOK_SHARE)
 
 
+def rarity_needed(combination: Combination, combinations: int, enrolled: int) -> float:
+    """In decades, among strangers. Every person, and every combination in their rule, is a chance to get in."""
+    return math.log10(combinations * enrolled / STRANGER_BUDGET) - PIN_DECADES * (PIN in combination)
+
+
 class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """For each set of traits: the confidence that one stranger in 10 ** decades[i] exceeds while passing its gates."""
+    """For two traits or more: the confidence that one stranger in 10 ** decades[i] exceeds, having passed the gates."""
 
     decades: tuple[float, ...]
     confidences: dict[str, tuple[float, ...]]
 
     def confidence(self, combination: Combination, combinations: int, enrolled: int) -> float:
-        """What a candidate must exceed. Every person and every combination in their rule is a chance to get in."""
-        needed = math.log10(combinations * enrolled / STRANGER_BUDGET) - PIN_DECADES * (PIN in combination)
-        step = int(np.searchsorted(self.decades, needed))
+        """What a candidate must exceed."""
+        step = int(np.searchsorted(self.decades, rarity_needed(combination, combinations, enrolled)))
         return self.confidences[spell(combination - {PIN})][step] if step < len(self.decades) else math.inf

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from trilatch.recognition.budgets import GATES, Thresholds
+from trilatch.recognition.budgets import GATES, Thresholds, rarity_needed
 from trilatch.recognition.calibration import activation
 from trilatch.recognition.fuzzy import Integrator
 from trilatch.recognition.rule import PIN, AccessRule, Combination
@@ -85,6 +85,9 @@ class Judge:
         for trait, column in zip(Trait, evidence.T, strict=True):
             if trait in combination and (column[row] < GATES[trait] or column[row] < column.max() - TRAIT_SLACK):
                 return False
+        if len(combination - {PIN}) == 1:  # nothing to integrate: a lone trait's evidence is its rarity
+            alone = evidence[row] @ [trait in combination for trait in Trait]
+            return bool(alone >= rarity_needed(combination, combinations, case.enrolled))
         threshold = self.thresholds.confidence(combination, combinations, case.enrolled)
         return bool(self.confidence(evidence[row]) > threshold)
 

@@ -32,7 +32,7 @@ def record(module: Module, samples: Sequence[Sample]) -> SelfTest:
 
 
 def run(recognizer: Recognizer) -> None:
-    """Raises TrilatchError with the sub-module that fails. It also loads every network, so the next attempt is quick."""
+    """Raises TrilatchError with the sub-module that fails. It also loads every network, ready for use."""
     for trait, module in recognizer.modules.items():
         test = Models(recognizer.bundle.folder).parameters(file_name(trait), SelfTest)
         try:

@@ -45,7 +45,7 @@ def thresholds(integrator: Integrator, step: float = 0.1) -> Thresholds:
     descending = np.append(confidence[order], 0)
 
     table = {}
-    for traits in (each for size in (1, 2, 3) for each in combinations(Trait, size)):
+    for traits in (each for size in (2, 3) for each in combinations(Trait, size)):
         reached = np.cumsum(chance * past_gates(edges, traits).ravel()[order])
         first_too_many = np.searchsorted(reached, 10.0**-DECADES, side="right")
         table[spell(set(traits))] = tuple((np.ceil(descending[first_too_many] * 1e6) / 1e6).tolist())

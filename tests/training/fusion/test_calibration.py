@@ -1,0 +1,66 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.support.scores import gaussian_trials
+from trilatch.recognition.calibration import VETOED
+from trilatch_training.error_rates import equal_error_rate
+from trilatch_training.fusion.calibrating import calibrate
+from trilatch_training.fusion.tails import fit_tail, tighten
+from trilatch_training.trials import Trials
+
+
+def test_scores_become_the_true_log_likelihood_ratios():
+    fitted = calibrate(gaussian_trials({"only": 3}, probes=30))["only"]
+    raw = np.array([1.5, 3.0])
+    assert fitted.weight * fitted.log_ratio(raw, np.array([0.5])) == pytest.approx(3 * raw - 4.5, abs=0.3)
+
+
+def test_weak_and_misleading_sub_modules_do_not_drag_their_module_down():
+    separations = {"strong": 4, "useless": 0, "backwards": -1}
+    unseen = gaussian_trials(separations, seed=1, probes=30)
+    merged, best = unseen.merged(calibrate(gaussian_trials(separations))), unseen.raw["strong"]
+    errors = [equal_error_rate(scores[unseen.genuine], scores[~unseen.genuine]) for scores in (merged, best)]
+    assert errors[0] <= errors[1] + 0.003
+
+
+def test_a_poor_sample_counts_for_less():
+    trials = gaussian_trials({"only": 0}, probes=30)
+    trials = replace(trials, raw={"only": trials.raw["only"] + trials.genuine * 4 * trials.quality[trials.probe, 0]})
+    poor, good = calibrate(trials)["only"].log_ratio(np.array([4.0, 4.0]), np.array([[0.05], [0.95]]))
+    assert poor < good / 2
+
+
+def test_abstentions_add_nothing_and_a_veto_overrules():
+    trials = gaussian_trials({"one": 3, "other": 3})
+    fitted = calibrate(trials)
+    trials.raw["other"][:2] = trials.raw["one"][1] = np.nan
+    trials.vetoed[2] = True
+    merged = trials.merged(fitted)
+    assert merged[0] == pytest.approx(trials.merged({"one": fitted["one"]})[0])
+    assert np.isnan(merged[1])
+    assert merged[2] == VETOED
+
+
+@pytest.mark.parametrize("law", ["normal", "exponential"])
+def test_evidence_bounds_impostors_beyond_the_data(law):
+    trials, draw = gaussian_trials({"only": 3}), getattr(np.random.default_rng(0), law)
+    evidence = fit_tail(trials, draw(size=len(trials.probe))).evidence(draw(size=3_000_000))
+    for decades in (2, 3, 4, 5):
+        assert 0.02 < (evidence >= decades).mean() * 10**decades < 1.25
+
+
+def test_the_hardest_data_set_sets_the_tail():
+    hard = gaussian_trials({"only": 3}, people=25, seed=1, source="hard", shift=1)
+    both = Trials.joined([gaussian_trials({"only": 3}, people=100), hard])
+    evidence = fit_tail(both, both.raw["only"]).evidence(hard.raw["only"][~hard.genuine])
+    assert (evidence >= 2).mean() < 0.012
+
+
+@pytest.mark.parametrize(("shift", "least", "most"), [(-2, 0, 1e-3), (2, 1.5, 2.5)])
+def test_a_small_set_can_tighten_but_never_loosen(shift, least, most):
+    large, small = gaussian_trials({"only": 3}), gaussian_trials({"only": 3}, people=6, shift=shift)
+    tail = fit_tail(large, large.raw["only"])
+    moved = np.subtract(tighten(tail, small, small.raw["only"]).scores, tail.scores)
+    assert least <= moved.min() <= moved.max() <= most

@@ -1,0 +1,120 @@
+"""Learns how much each of the texture matcher's measures says about a pair of prints."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from scipy import optimize, special
+
+from trilatch import media
+from trilatch.dataset import PersonFiles
+from trilatch.errors import PoorSampleError
+from trilatch.recognition.fingerprint.front_end import PrintFrontEnd
+from trilatch.recognition.fingerprint.texture import PARAMETERS, Judge, Judges, Probe, Texture
+from trilatch.recognition.fingerprint.texture_warp import FIT_MEASURES
+from trilatch.recognition.models import Models
+from trilatch.recognition.submodule import Features
+from trilatch.traits import Array, Sample, Trait
+from trilatch_training.findings import Bars
+from trilatch_training.fingerprint import synthetic
+from trilatch_training.fingerprint.degrade import degrade
+from trilatch_training.trainer import Job, Trained, in_parallel
+
+FEWEST_PEOPLE = 1
+MOST_PEOPLE = 400  # more add nothing to eighteen numbers
+ENROLLED, PROBES = 3, 5  # impressions of a finger
+GROUP = 16  # fingers compared with each other; neighbours in a data set tend to share a sensor
+QUICK_GROUP, QUICK_PROBES = 5, 1
+FIRST_SYNTHETIC = 2_000_000  # an identity far from those that the demo enrolls
+
+FITTED_IMPOSTORS = 0.15  # share of impostors' poses that go on from the glance; at 0.05 the errors are still the same
+HOPELESS = 0.02  # chance that a genuine pair has nothing in common, so that such pairs don't bend the judge
+SHRINKAGE = 0.05  # on the squared weights
+
+
+class Comparison(NamedTuple):
+    """A probe against a person, with a row of measures for each pose."""
+
+    genuine: bool
+    glance: Array
+    fit: Array
+
+
+def train(job: Job) -> Trained:
+    if job.starter:  # the measures don't depend on the sensor, so there is nothing to adapt
+        return Trained(dict(job.starter))
+    size, probes = (QUICK_GROUP, QUICK_PROBES) if job.quick else (GROUP, PROBES)
+    people = [person for person in job.people if len(person.files[Trait.FINGERPRINT]) > 1][:MOST_PEOPLE]
+    groups: list[Sequence[PersonFiles | int]] = [people[at : at + size] for at in range(0, len(people), size)]
+    groups.append(range(FIRST_SYNTHETIC, FIRST_SYNTHETIC + size))  # so that any data set gives both kinds of pair
+    compared = in_parallel("fingerprint texture", partial(_compare, job.models, job.seed, probes), enumerate(groups))
+    genuine, glances, fits = zip(*(each for group in compared for each in group), strict=True)
+
+    glance, fit = fit_judge(glances, np.array(genuine)), fit_judge(fits, np.array(genuine))
+    impostors = glance(np.concatenate([rows for rows, same in zip(glances, genuine, strict=True) if not same]))
+    judges = Judges(glance, fit, float(np.quantile(impostors, 1 - FITTED_IMPOSTORS)))
+    weights = Bars("Texture: the weight of each measure", dict(zip(FIT_MEASURES, fit.weights, strict=True)))
+    return Trained({PARAMETERS: msgspec.json.format(msgspec.json.encode(judges))}, [weights])
+
+
+def fit_judge(comparisons: Sequence[Array], genuine: Array) -> Judge:
+    """Logistic regression on the mean likelihood of each comparison's poses, since nobody says which pose is right."""
+    counts = np.array([len(rows) for rows in comparisons])
+    starts = counts.cumsum() - counts
+    measures = np.concatenate(comparisons, dtype=float)
+    centre = measures.mean(0)
+    rows = np.column_stack([measures - centre, np.ones(len(measures))])
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        poses = rows @ weights
+        total = np.logaddexp.reduceat(poses, starts)
+        odds = total - np.log(counts)
+        chance = special.expit(odds)
+        allowed = HOPELESS + (1 - HOPELESS) * chance
+        losses = np.where(genuine, -np.log(allowed), np.logaddexp(0, odds))
+        slopes = np.where(genuine, -(1 - HOPELESS) * chance * (1 - chance) / allowed, chance)
+        shrunk = np.append(weights[:-1], 0)
+        gradient = (slopes.repeat(counts) * np.exp(poses - total.repeat(counts))) @ rows
+        return float(losses.sum() + SHRINKAGE * shrunk @ shrunk), gradient + 2 * SHRINKAGE * shrunk
+
+    *weights, bias = optimize.minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x.tolist()
+    return Judge(weights, float(bias - centre @ weights - special.logit(genuine.mean())))
+
+
+def _compare(models: Models, seed: int, probes: int, task: tuple[int, Sequence[PersonFiles | int]]) -> list[Comparison]:
+    number, fingers = task
+    rng = np.random.default_rng([seed, number])
+    front_end, texture = PrintFrontEnd(models), Texture(models)
+
+    def describe(samples: Sequence[Sample]) -> list[Features]:
+        described = []
+        for sample in samples:
+            with suppress(PoorSampleError):
+                described.append(texture.describe(front_end.prepare(sample)))
+        return [each for each in described if each is not None]
+
+    templates, shown = {}, []
+    for owner, finger in enumerate(fingers):
+        samples = _impressions(finger, ENROLLED + probes)
+        split = min(ENROLLED, len(samples) - 1)
+        if enrolled := describe(samples[:split]):
+            templates[owner] = texture.enroll(enrolled)
+        others = [*samples[split:], *(degrade(sample, rng) for sample in samples[split:])]
+        shown += [(owner, features) for features in describe(others)]
+
+    comparisons = []
+    for owner, features in shown:
+        probe = Probe(features)
+        for person, template in templates.items():
+            candidates = probe.candidates(template)
+            comparisons.append(Comparison(person == owner, probe.warp.glance(*candidates), probe.warp.fit(*candidates)))
+    return comparisons
+
+
+def _impressions(finger: PersonFiles | int, count: int) -> list[Sample]:
+    if isinstance(finger, int):
+        return synthetic.samples(finger, count)
+    return [media.load(Trait.FINGERPRINT, file) for file in finger.files[Trait.FINGERPRINT][:count]]

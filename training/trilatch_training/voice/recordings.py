@@ -1,0 +1,34 @@
+"""A speaker's files, read as the terminal reads them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from trilatch import media
+from trilatch.dataset import PersonFiles
+from trilatch.errors import PoorSampleError
+from trilatch.recognition.voice.front_end import Utterance, utterance
+from trilatch.traits import Sample, Trait
+from trilatch_training import cache
+from trilatch_training.voice.degrade import degrade
+
+
+def spread(people: Sequence[PersonFiles], most: int, rng: np.random.Generator) -> list[Sequence[Path]]:
+    """At most `most` files, by speaker: as many speakers as can have three, and the same number from each."""
+    chosen = sorted(rng.permutation(len(people))[: most // 3])
+    return [people[row].files[Trait.VOICE][: most // len(chosen)] for row in chosen]
+
+
+def heard(sample: Sample) -> Utterance | None:
+    try:
+        return utterance(sample)
+    except PoorSampleError:
+        return None
+
+
+def clean_and_degraded(file: Path) -> tuple[Utterance | None, Utterance | None]:
+    """A file is degraded as calibration degrades it, so both share the networks' cached answers."""
+    sample = media.load(Trait.VOICE, file)
+    rng = np.random.default_rng(int(cache.file_digest(file)[:8], 16))
+    return heard(sample), heard(degrade(sample, rng))

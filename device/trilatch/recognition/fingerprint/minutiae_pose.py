@@ -1,0 +1,107 @@
+"""Guesses how a probe must be turned and shifted to lie over an enrolled impression."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trilatch.recognition.fingerprint.minutiae_impression import Probe, Stack
+from trilatch.recognition.fingerprint.minutiae_phase import unit, wrapped
+from trilatch.traits import Array
+
+# All chosen on the training fingers' hardest genuine pairs.
+CANDIDATES = 48  # pairs of like minutiae that vote
+GUESSES = 8  # for each impression
+SHARPNESS = 2.0  # of a pair's vote, in nats per unit of likeness
+UPRIGHT_PRIOR = 1.2  # nats per unit cosine of the turn: any turn can match, but most fingers land upright
+SAME_GUESS = 0.3  # agreement with an earlier guess from which a pair starts no new one
+GLANCE = np.s_[1::3, 1::3]  # the cells that are compared to rank the guesses
+GLANCE_ANGLE, GLANCE_WAVENUMBER = 0.2, 0.07  # differences at which a cell agrees by half
+GLANCE_WEIGHTS = (13.6, -2.1, 2.1, -3.0)  # nats; a softmax regression on which guess went on to score best
+
+# How two touches of one finger differ, as standard deviations.
+PLACE_NOISE = 3.5  # pixels
+DIRECTION_NOISE = 0.17  # radians
+STRAIN = 0.06  # pixels a pixel
+
+
+class Poses(NamedTuple):
+    """Each field has a row for each guess."""
+
+    which: Array  # the impression in the stack
+    turn: Array
+    shift: Array
+    promise: Array  # ranks the guesses
+    mine: Array  # per candidate pair: the probe's minutia
+    theirs: Array  # per candidate pair: the impression's minutia
+    trust: Array  # per candidate pair: how well it agrees with the guess, from 0 to 1
+
+    def move(self, places: Array) -> Array:
+        return np.asarray(unit(self.turn)[:, None] * places + self.shift[:, None])
+
+    def take(self, rows: Array) -> "Poses":
+        return Poses(*(field[rows] for field in self))
+
+
+def guess_poses(probe: Probe, enrolled: Stack, likeness: Array) -> Poses:
+    """GUESSES for each impression in turn. Both sides need enough minutiae for CANDIDATES pairs."""
+    count, _, width = likeness.shape
+    rows = np.arange(count)[:, None]
+    turns = enrolled.direction[:, None] - probe.direction[:, None]
+    strength = (enrolled.strength[:, None] * probe.strength[:, None]) ** 0.25
+    votes = strength * np.exp(SHARPNESS * (likeness - 1) + UPRIGHT_PRIOR * (np.cos(turns) - 1))
+    mine, theirs = np.divmod(np.argpartition(-votes.reshape(count, -1), CANDIDATES, axis=1)[:, :CANDIDATES], width)
+    source, target, spin = probe.place[mine], enrolled.place[rows, theirs], unit(turns[rows, mine, theirs])
+    trust = _consensus(votes[rows, mine, theirs], _agreement(source, target, spin))
+
+    # Least squares over places and directions, so that even one pair gives a pose.
+    lever = (PLACE_NOISE / DIRECTION_NOISE) ** 2
+    moments = np.stack([source, target, target * source.conj() + lever * spin], axis=2)
+    backing = trust.sum(axis=2).ravel()
+    here, there, cross = (trust @ moments.view(np.float32)).view(np.complex64).reshape(-1, 3).T / backing
+    turn = np.angle(cross - there * here.conj())
+    which = rows.repeat(GUESSES)
+    poses = Poses(
+        which, turn, there - unit(turn) * here, np.empty(0), mine[which], theirs[which], np.concatenate(trust)
+    )
+    return poses._replace(promise=_glance(probe, enrolled, poses))
+
+
+def _agreement(source: Array, target: Array, spin: Array) -> Array:
+    """For every two pairs, from 0 to 1: whether the line between them is as long, and as turned, in both prints."""
+    here, there = source[:, None] - source[..., None], target[:, None] - target[..., None]
+    length, other = np.abs(here), np.abs(there)
+    both = length * other
+    swing = 2 - 2 * (there * here.conj() * spin.conj()[..., None]).real / (both + 1e-3)  # about the angle squared
+    slack = 2 * PLACE_NOISE**2 + (STRAIN * length) ** 2
+    angle_slack = DIRECTION_NOISE**2 + slack / (length**2 + 1)
+    misfit = (length - other) ** 2 / slack + (swing + swing.swapaxes(1, 2)) / angle_slack
+    # Two pairs that share a minutia can't both be right.
+    return np.asarray(np.exp(-0.5 * np.minimum(misfit, 60)) * (both > 0))
+
+
+def _consensus(votes: Array, agreement: Array) -> Array:
+    """Relaxation raises the pairs that agree with good pairs. Each of the best gives a guess: its row of agreement."""
+    backing = votes * (1 + agreement.sum(axis=2))
+    backing = votes * (backing + np.einsum("gab,gb->ga", agreement, backing))
+    rows = np.arange(len(votes))
+    guesses = []
+    for _ in range(GUESSES):
+        leader = backing.argmax(axis=1)
+        trust = agreement[rows, leader]
+        trust[rows, leader] = 1
+        backing[trust > SAME_GUESS] *= 1e-3
+        guesses.append(trust)
+    return np.stack(guesses, axis=1)
+
+
+def _glance(probe: Probe, enrolled: Stack, poses: Poses) -> Array:
+    """From a few cells' ridges, the size of the overlap, the pairs behind each pose and its turn."""
+    angle, wavenumber, _, weight = (field[GLANCE].ravel() for field in probe.waves)
+    met = enrolled.grids.at(poses.which, poses.move(probe.centres[GLANCE].ravel()))
+    weight = weight * met.weight
+    swing = wrapped(met.angle - angle - poses.turn[:, None], np.pi) / GLANCE_ANGLE
+    stretch = (met.wavenumber - wavenumber) / GLANCE_WAVENUMBER
+    area = weight.sum(axis=1) + 1
+    agreement = (weight / (1 + swing**2 + stretch**2)).sum(axis=1) / area
+    cues = agreement, np.log(area), np.log(poses.trust.sum(axis=1)), np.minimum(np.abs(poses.turn), 1)
+    return np.asarray(np.dot(GLANCE_WEIGHTS, cues))

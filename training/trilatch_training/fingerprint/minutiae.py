@@ -1,0 +1,140 @@
+"""Learns what the minutiae matcher's cues say about a pair of prints."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import torch
+
+from trilatch import media
+from trilatch.errors import PoorSampleError
+from trilatch.recognition.fingerprint.front_end import PrintFrontEnd
+from trilatch.recognition.fingerprint.minutiae import PARAMETERS, Minutiae, Scorer, compare
+from trilatch.recognition.fingerprint.minutiae_impression import Impression, Probe
+from trilatch.recognition.models import Models
+from trilatch.traits import Array, Trait
+from trilatch_training import cache
+from trilatch_training.findings import Bars
+from trilatch_training.fingerprint import synthetic
+from trilatch_training.fingerprint.degrade import degrade
+from trilatch_training.trainer import Job, Trained, in_parallel
+
+FEWEST_PEOPLE = 1
+MOST_PEOPLE, MOST_PRINTS = 400, 8  # more add nothing to a few hundred weights
+GROUP = 12  # fingers compared with each other; neighbours in a data set tend to share a sensor
+QUICK_GROUP, QUICK_PRINTS = 6, 2
+RIVALS = 32  # impressions of other fingers that each probe meets
+FIRST_SYNTHETIC = 3_000_000  # an identity far from those that the demo enrolls
+
+HIDDEN = 24
+STEPS, QUICK_STEPS, BATCH = 1500, 200, 1024
+LEARNING_RATE, WEIGHT_DECAY = 0.02, 0.05
+IMPOSTOR_WEIGHT = 10.0  # against a genuine pair's 1: a door works where false accepts are rare
+TURNED_SHARE = 0.03  # of genuine pairs taught as if the finger lay sideways, as it can on a round sensor
+
+Finger = Sequence[Path] | int  # its files, or a synthetic identity
+
+
+class Pairs(NamedTuple):
+    cues: dict[str, Array]  # each shaped (pairs, poses)
+    genuine: Array
+
+    @classmethod
+    def join(cls, parts: Sequence["Pairs"]) -> "Pairs":
+        cues = {name: np.concatenate([part.cues[name] for part in parts]) for name in parts[0].cues}
+        return cls(cues, np.concatenate([part.genuine for part in parts]))
+
+
+def train(job: Job) -> Trained:
+    if job.starter:  # the cues don't depend on the sensor, and calibration follows
+        return Trained(dict(job.starter))
+    size, prints = (QUICK_GROUP, QUICK_PRINTS) if job.quick else (GROUP, MOST_PRINTS)
+    fingers = [person.files[Trait.FINGERPRINT][:prints] for person in job.people][: size if job.quick else MOST_PEOPLE]
+    groups: list[Sequence[Finger]] = [fingers[at : at + size] for at in range(0, len(fingers), size)]
+    groups.append(range(FIRST_SYNTHETIC, FIRST_SYNTHETIC + QUICK_GROUP))  # so any data gives both kinds of pair
+    compared = in_parallel("fingerprint minutiae", partial(_compare_group, job.models, job.seed), groups)
+    pairs = Pairs.join([each for group in compared for each in group])
+    scorer = fit_scorer(pairs, job.seed, QUICK_STEPS if job.quick else STEPS)
+    return Trained({PARAMETERS: msgspec.json.encode(scorer)}, [_influence(scorer, pairs)])
+
+
+def fit_scorer(pairs: Pairs, seed: int, steps: int) -> Scorer:
+    """A pair is judged by its best pose, since nobody says which pose is right."""
+    rng = np.random.default_rng(seed)
+    cues = np.stack([*pairs.cues.values()], axis=-1)
+    cues[pairs.genuine & (rng.random(len(cues)) < TURNED_SHARE), :, [*pairs.cues].index("turn")] = 1
+    centre, spread = cues.mean(axis=(0, 1)), cues.std(axis=(0, 1)) + 1e-6
+    weights = np.where(pairs.genuine, 1, IMPOSTOR_WEIGHT)
+    inputs, truth, weight = (torch.tensor(each).float() for each in ((cues - centre) / spread, pairs.genuine, weights))
+
+    torch.set_num_threads(1)
+    torch.manual_seed(seed)
+    hidden, output = torch.nn.Linear(len(centre), HIDDEN), torch.nn.Linear(HIDDEN, 1)
+    network = torch.nn.Sequential(hidden, torch.nn.Softplus(), output)
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, total_steps=steps)
+    for _ in range(steps):
+        rows = torch.randint(len(inputs), (BATCH,))
+        odds = network(inputs[rows]).amax(dim=(1, 2))
+        optimizer.zero_grad()
+        torch.autograd.backward(torch.nn.functional.binary_cross_entropy_with_logits(odds, truth[rows], weight[rows]))
+        optimizer.step()
+        schedule.step()
+
+    scaled = hidden.weight.detach().numpy().T / spread[:, None]
+    prior = np.log(weights[pairs.genuine].sum() / weights[~pairs.genuine].sum())
+    return Scorer(
+        weights=dict(zip(pairs.cues, scaled.tolist(), strict=True)),
+        biases=(hidden.bias.detach().numpy() - centre @ scaled).tolist(),
+        output_weights=output.weight[0].tolist(),
+        output_bias=float(output.bias.item() - prior),
+    )
+
+
+def _compare_group(models: Models, seed: int, fingers: Sequence[Finger]) -> list[Pairs]:
+    """Each touch, clean and degraded, against the other touches of its finger and against some of the rest."""
+    front_end, minutiae = PrintFrontEnd(models), Minutiae(models)
+    impressions, labels = [], []
+    for owner, finger in enumerate(fingers):
+        for touch, copies in enumerate(_touches(finger)):
+            for copy in copies:
+                with suppress(PoorSampleError):
+                    impressions.append(Impression(**minutiae.describe(front_end.prepare(copy))))
+                    labels.append((owner, touch))
+
+    rng = np.random.default_rng(seed)
+    owners, touches = np.array(labels).reshape(-1, 2).T
+    compared = []
+    for impression, owner, touch in zip(impressions, owners, touches, strict=True):
+        rivals = rng.permutation(np.flatnonzero(owners != owner))[:RIVALS]
+        others = np.append(np.flatnonzero((owners == owner) & (touches != touch)), rivals)
+        if others.size:
+            cues = compare(Probe(impression), [[impressions[n]] for n in others])
+            compared.append(Pairs(cues, owners[others] == owner))
+    return compared
+
+
+def _touches(finger: Finger) -> list[tuple[Array, Array]]:
+    if isinstance(finger, int):
+        rng = np.random.default_rng(finger)
+        return [(sample, degrade(sample, rng)) for sample in synthetic.samples(finger, QUICK_PRINTS)]
+    touches = []
+    for file in finger:
+        sample = media.load(Trait.FINGERPRINT, file)
+        touches.append((sample, degrade(sample, np.random.default_rng(int(cache.file_digest(file)[:8], 16)))))
+    return touches
+
+
+def _influence(scorer: Scorer, pairs: Pairs) -> Bars:
+    """What a genuine pair's score loses when one cue is that of a usual impostor."""
+    genuine = {name: values[pairs.genuine] for name, values in pairs.cues.items()}
+    whole = scorer(genuine).max(axis=1).mean()
+    losses = {}
+    for name, values in pairs.cues.items():
+        usual = np.full_like(genuine[name], np.median(values[~pairs.genuine]))
+        losses[name] = float(whole - scorer(genuine | {name: usual}).max(axis=1).mean())
+    return Bars("Minutiae: what each cue adds to a genuine score", losses)

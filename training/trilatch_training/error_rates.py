@@ -8,7 +8,7 @@ from scipy import stats
 from trilatch.recognition.bundle import Rate
 from trilatch.traits import Array
 
-RESAMPLES = 200
+RESAMPLES = 500
 
 
 class Tradeoff:

@@ -47,8 +47,9 @@ def test_abstentions_add_nothing_and_a_veto_overrules():
 def test_evidence_bounds_impostors_beyond_the_data(law):
     trials, draw = gaussian_trials({"only": 3}), getattr(np.random.default_rng(0), law)
     evidence = fit_tail(trials, draw(size=len(trials.probe))).evidence(draw(size=3_000_000))
+    assert (evidence >= 3).mean() > 3e-4  # not needlessly strict at the gates
     for decades in (2, 3, 4, 5):
-        assert 0.02 < (evidence >= decades).mean() * 10**decades < 1.25
+        assert (evidence >= decades).mean() < 1.25 * 10**-decades
 
 
 def test_the_hardest_data_set_sets_the_tail():

@@ -1,0 +1,150 @@
+"""The pipeline's own logic, on toy sub-modules. `test_real_people.py` runs it on the real ones."""
+
+import sys
+from dataclasses import replace
+from types import SimpleNamespace
+
+import msgspec
+import numpy as np
+import pytest
+
+from tests.support import toy
+from trilatch.errors import InputError, TrilatchError
+from trilatch.recognition.bundle import Bundle
+from trilatch.recognition.catalog import DESIGNS
+from trilatch.recognition.recognizer import Recognizer
+from trilatch.traits import Trait
+from trilatch_training import learning, starter
+from trilatch_training.findings import Bars
+from trilatch_training.learning import learn
+from trilatch_training.pipeline import export
+from trilatch_training.screening import screen
+from trilatch_training.shares import Share, gather
+from trilatch_training.supplies import Supplies
+from trilatch_training.trainer import Trained
+
+SUPPLIES = Supplies()
+
+
+@pytest.fixture(scope="module")
+def fitted_on():
+    """Stands toy sub-modules in for all others, and gives the names that their trainers saw."""
+    seen = set()
+
+    def trainer(trait):
+        def train(job):
+            seen.update(person.name for person in job.people)
+            weights = np.random.default_rng(job.seed).permutation(np.eye(256))
+            return Trained({f"{trait}/toy.onnx": toy.network(weights)}, [Bars("<b>Importance</b>", {"$x$": 1.0})])
+
+        def samples(identity, count):
+            return [toy.sample(trait, identity, take) for take in range(count)]
+
+        return SimpleNamespace(train=train, samples=samples, FEWEST_PEOPLE=2)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(learning, "FEWEST_CALIBRATING", 10)
+        patch.setattr(learning, "FEWEST_IMPOSTOR_PAIRS", 150)
+        for trait in Trait:
+            patch.setitem(DESIGNS, trait, {"toy": DESIGNS[trait]["toy"]})
+            for part in ("toy", "synthetic"):
+                patch.setitem(sys.modules, f"trilatch_training.{trait}.{part}", trainer(trait))
+        yield seen
+
+
+@pytest.fixture(scope="module")
+def subjects(tmp_path_factory):
+    """Faces and voices come from one set of people, and prints from another."""
+    folder = tmp_path_factory.mktemp("data")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TRILATCH_CACHE", str(folder / "cache"))
+        toy.data_set(folder / "staff", [f"s{n}" for n in range(25)], range(4), [Trait.FACE, Trait.VOICE])
+        toy.data_set(folder / "prints", [f"p{n}" for n in range(25)], range(4), [Trait.FINGERPRINT])
+        rows = (f"s{n},<script>{n % 2}" for n in range(25))
+        (folder / "staff" / "groups.csv").write_text("\n".join(["person,team", *rows]))
+        yield gather([folder / "staff", folder / "prints"])
+
+
+@pytest.fixture(scope="module")
+def modules(fitted_on, subjects):
+    return learn(subjects, SUPPLIES, {}, seed=0)
+
+
+@pytest.fixture(scope="module")
+def bundle(modules, subjects, tmp_path_factory):
+    out = tmp_path_factory.mktemp("bundle")
+    export(modules, subjects, SUPPLIES, out, seed=0, demo=False)
+    return Bundle.open(out)
+
+
+def test_the_people_who_fit_calibrate_and_test_are_kept_apart(modules, subjects, fitted_on):
+    shares = {share: [each for each in subjects if each.share is share] for share in Share}
+    assert fitted_on == {each.person.name for each in shares[Share.FIT]}
+    for share, part in ((Share.CALIBRATE, "calibrating"), (Share.TEST, "testing")):
+        scored = {number for module in modules.values() for number in getattr(module, part).target.tolist()}
+        assert scored == {each.number for each in shares[share]}
+
+
+def test_a_name_in_two_sets_stays_in_one_share(tmp_path):
+    for name, people in (("a", "abcdefg"), ("b", "efghijklm")):
+        toy.data_set(tmp_path / name, people, range(1), [Trait.FACE])
+    subjects = gather([tmp_path / "a", tmp_path / "b", tmp_path / "a"])
+    assert len(subjects) == 16
+    assert len({(each.person.name, each.share) for each in subjects}) == 13
+
+
+def test_separate_traits_are_paired_and_measured_as_whole_people(bundle):
+    assert bundle.manifest.modules == {trait: ["toy"] for trait in Trait}
+    assert bundle.manifest.error_rates["refused/clean"].value == 0
+
+
+def test_the_report_stands_alone_and_keeps_text_as_text(bundle):
+    page = (bundle.folder / "report.html").read_text()
+    assert "team: &lt;script&gt;1" in page
+    assert "<script>" not in page
+    assert "<b>" not in page
+    assert page.count('src="data:') == page.count("src=") > 5
+
+
+def test_the_starter_rebuilds_the_same_bundle_without_the_data(bundle, modules, tmp_path):
+    starter.save(modules, tmp_path / "starter")
+    kept = learn([], SUPPLIES, starter.load(tmp_path / "starter"), seed=0)
+    export(kept, [], SUPPLIES, tmp_path / "bundle", seed=0, demo=False)
+    assert Bundle.open(tmp_path / "bundle").digest == bundle.digest
+
+
+def test_a_small_set_of_look_alikes_keeps_the_networks_and_tightens_the_threshold(bundle, modules, tmp_path):
+    for person in range(8):
+        for take in range(6):
+            face = 0.5 * toy.sample(Trait.FACE, "kin") + 0.5 * toy.sample(Trait.FACE, person, take)
+            toy.save(Trait.FACE, face.astype(np.uint8), tmp_path / str(person) / "face" / str(take))
+    adapted = learn(gather([tmp_path]), SUPPLIES, modules, seed=1)
+    before = Recognizer(bundle).calibration
+    assert adapted[Trait.FACE].files == modules[Trait.FACE].files
+    assert (
+        np.subtract(adapted[Trait.FACE].calibration().impostors.scores, before[Trait.FACE].impostors.scores) > 1
+    ).all()
+    assert adapted[Trait.VOICE].calibration() == before[Trait.VOICE]
+
+
+def test_too_few_people_and_no_starter_is_an_error(fitted_on, subjects):
+    with pytest.raises(InputError, match="6 people have face samples, too few"):
+        learn(subjects[:6], SUPPLIES, {}, seed=0)
+
+
+def test_export_refuses_a_bundle_that_scores_otherwise_than_training(modules, subjects, tmp_path):
+    blind = msgspec.structs.replace(
+        modules[Trait.VOICE].trained["toy"], files={"voice/toy.onnx": toy.network(np.diag(np.arange(256) < 9))}
+    )
+    swapped = modules | {Trait.VOICE: replace(modules[Trait.VOICE], trained={"toy": blind})}
+    with pytest.raises(TrilatchError, match="but training had"):
+        export(swapped, subjects, SUPPLIES, tmp_path / "bundle", seed=0, demo=False)
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_damaged_file_is_named_and_left_out(tmp_path):
+    toy.data_set(tmp_path, ["ada"], range(2), [Trait.FACE])
+    (tmp_path / "ada" / "face" / "0.png").write_bytes(b"")
+    (subject,), (fault,) = screen(gather([tmp_path]))
+    assert [file.name for file in subject.person.files[Trait.FACE]] == ["1.png"]
+    assert "0.png" in fault

@@ -1,0 +1,23 @@
+"""Train, from scratch, the parameters that ship in the package."""
+
+import argparse
+from pathlib import Path
+
+from trilatch_training import starter
+from trilatch_training.cli.options import add_training, read_subjects, workers
+from trilatch_training.learning import learn
+from trilatch_training.supplies import gather_supplies
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", nargs="+", type=Path, metavar="DATA")
+    parser.add_argument("--out", type=Path, default=starter.FOLDER, metavar="DIR", help="default: the package's own")
+    add_training(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with workers(arguments):
+        subjects, status = read_subjects(arguments.data)
+        starter.save(learn(subjects, gather_supplies(arguments.backbones, {}), {}, arguments.seed), arguments.out)
+    print(f"Wrote {arguments.out}.")
+    return status

@@ -1,0 +1,113 @@
+"""Each module's sub-modules and their scores on unseen people: from the user's data, the starter, or both."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from trilatch.commands import notice
+from trilatch.errors import InputError
+from trilatch.recognition.calibration import ModuleCalibration
+from trilatch.traits import Trait
+from trilatch_training.fitting import Assignment, fit_module
+from trilatch_training.fusion.calibrating import calibrate
+from trilatch_training.fusion.tails import fit_tail, tighten
+from trilatch_training.scoring import GALLERY, Scorer, split
+from trilatch_training.shares import Share, Subject
+from trilatch_training.supplies import Supplies
+from trilatch_training.trainer import Trained, in_parallel
+from trilatch_training.trials import CONDITIONS, Trials
+from trilatch_training.workbench import lay_out
+
+# To set a module's thresholds from one's own data. The gates lie one in a thousand into the impostors' tail.
+FEWEST_CALIBRATING = 20
+FEWEST_IMPOSTOR_PAIRS = 3500
+
+
+@dataclass(frozen=True)
+class Learned:
+    trained: Mapping[str, Trained]  # by sub-module
+    calibrating: Trials
+    testing: Trials | None
+    kept: bool = False  # the sub-modules and `calibrating` are the starter's
+    tightening: Trials | None = None  # then, the scores of a set too small to calibrate on
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {name: content for each in self.trained.values() for name, content in each.files.items()}
+
+    def calibration(self) -> ModuleCalibration:
+        submodules = calibrate(self.calibrating)
+        tail = fit_tail(self.calibrating, self.calibrating.merged(submodules))
+        if self.tightening:
+            tail = tighten(tail, self.tightening, self.tightening.merged(submodules))
+        return ModuleCalibration(submodules, tail)
+
+
+def learn(
+    subjects: Sequence[Subject], supplies: Supplies, starter: Mapping[Trait, Learned], seed: int, quick: bool = False
+) -> dict[Trait, Learned]:
+    """A trait with enough data is trained and calibrated on it. Any other keeps the starter's module."""
+    having = {trait: [each for each in subjects if trait in each.person.files] for trait in Trait}
+    having = {trait: people for trait, people in having.items() if supplies.submodules(trait)}
+    plentiful = [trait for trait, people in having.items() if people and (quick or _enough(trait, people))]
+    for trait, people in having.items():
+        if trait not in plentiful and (trait in supplies.replaced or (people and trait not in starter)):
+            raise InputError(
+                f"{len(people)} people have {trait} samples, too few to set thresholds without the starter's; "
+                "bring at least 50 with 8 samples each, or 120 with 2"
+            )
+
+    def assignment(trait: Trait) -> Assignment:
+        start = dict(starter[trait].trained) if trait in starter else {}
+        if trait in supplies.replaced:
+            start.pop("embedding", None)
+        people = [each.person for each in having[trait] if each.share is Share.FIT]
+        return Assignment(trait, supplies.submodules(trait), people, supplies.of(trait), start, seed, quick)
+
+    # The slowest module goes first, so that the others fill the remaining cores.
+    plentiful.sort(key=lambda trait: trait is not Trait.FINGERPRINT)
+    fitted = dict(zip(plentiful, in_parallel("training modules", fit_module, map(assignment, plentiful)), strict=True))
+    learned = {}
+    for trait, people in having.items():
+        if fitted.get(trait):
+            learned[trait] = _prove(trait, fitted[trait], people, supplies)
+        elif trait in starter:
+            learned[trait] = _keep(trait, starter[trait], people, supplies)
+    return learned
+
+
+def scorer(trait: Trait, trained: Mapping[str, Trained], supplies: Supplies) -> Scorer:
+    files = {name: content for each in trained.values() for name, content in each.files.items()}
+    return Scorer(trait, tuple(trained), lay_out(supplies.of(trait) | files))
+
+
+def _enough(trait: Trait, people: Sequence[Subject]) -> bool:
+    probes = [(each.source, len(split(each, trait)[1])) for each in people if each.share is Share.CALIBRATE]
+    sizes = Counter(source for source, _ in probes)
+    pairs = sum(count * len(CONDITIONS) * (min(sizes[source], GALLERY[trait]) - 1) for source, count in probes)
+    return sum(count > 0 for _, count in probes) >= FEWEST_CALIBRATING and pairs >= FEWEST_IMPOSTOR_PAIRS
+
+
+def _prove(trait: Trait, trained: Mapping[str, Trained], people: Sequence[Subject], supplies: Supplies) -> Learned:
+    module = scorer(trait, trained, supplies)
+    calibrating = module.trials([each for each in people if each.share is Share.CALIBRATE], f"{trait}, to calibrate")
+    if calibrating is None or not (calibrating.answered & calibrating.genuine).any():
+        raise InputError(f"too few of the {trait} samples are good enough to compare")
+    testing = module.trials([each for each in people if each.share is Share.TEST], f"{trait}, to test")
+    return Learned(trained, calibrating, testing)
+
+
+def _keep(trait: Trait, starter: Learned, people: Sequence[Subject], supplies: Supplies) -> Learned:
+    names = supplies.submodules(trait)
+    trained = {name: starter.trained[name] for name in names}
+    tests = [starter.testing.only(names)] if starter.testing else []
+    tightening = None
+    if people:
+        notice(
+            f"{trait}: {len(people)} people are too few to train on; they can only make the starter's module stricter"
+        )
+        module = scorer(trait, trained, supplies)
+        tightening = module.trials([each for each in people if each.share is not Share.TEST], f"{trait}, to calibrate")
+        own_test = module.trials([each for each in people if each.share is Share.TEST], f"{trait}, to test")
+        tests += [own_test] if own_test else []
+    return Learned(trained, starter.calibrating.only(names), Trials.joined(tests) if tests else None, True, tightening)

@@ -1,0 +1,111 @@
+"""From learned modules to a bundle on disk: calibrate, tune, set thresholds, measure, and prove the export."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from trilatch import media
+from trilatch.commands import notice
+from trilatch.errors import InputError, TrilatchError
+from trilatch.recognition import selftest
+from trilatch.recognition.bundle import CALIBRATION, INTEGRATOR, THRESHOLDS, Bundle, Manifest
+from trilatch.recognition.catalog import DESIGNS
+from trilatch.recognition.decision import Judge
+from trilatch.recognition.recognizer import Recognizer
+from trilatch.recognition.rule import DEFAULT_RULE
+from trilatch.traits import Trait
+from trilatch_export.bundle import readable_json, write_bundle
+from trilatch_export.scikit_fuzzy import check_agreement
+from trilatch_training.composites import Weighed
+from trilatch_training.evaluation import Evaluation
+from trilatch_training.findings import FINDINGS
+from trilatch_training.fusion.thresholds import thresholds
+from trilatch_training.fusion.tuning import tune
+from trilatch_training.learning import Learned, scorer
+from trilatch_training.report import Report
+from trilatch_training.scoring import enroll_files, read, split
+from trilatch_training.shares import Subject
+from trilatch_training.supplies import Supplies
+from trilatch_training.workbench import trait_part
+
+PROVEN_PEOPLE = 3  # of each trait, scored again from their files by the finished bundle
+PROOF_TOLERANCE = 1e-2  # in a log-likelihood ratio
+
+
+def export(
+    modules: Mapping[Trait, Learned], subjects: Sequence[Subject], supplies: Supplies, out: Path, seed: int, demo: bool
+) -> Report:
+    if not any(combination <= set(modules) for combination in DEFAULT_RULE.combinations):
+        raise InputError(
+            "a bundle needs a fingerprint module and one other, and these data and backbones don't give that"
+        )
+
+    notice("calibrating, and tuning the integrator")
+    calibration = {trait: each.calibration() for trait, each in modules.items()}
+    weighed = {trait: Weighed.of(each.calibrating, calibration[trait]) for trait, each in modules.items()}
+    integrator, tuning = tune(weighed, seed)
+    judge = Judge(integrator, thresholds(integrator))
+
+    notice("measuring on the people set aside")
+    evaluation = Evaluation(
+        {trait: each.testing for trait, each in modules.items() if each.testing}, calibration, judge
+    )
+    findings = {"integrator": tuning} | {
+        f"{trait} {name}": each.findings for trait in modules for name, each in modules[trait].trained.items()
+    }
+    files = {
+        CALIBRATION: readable_json(calibration),
+        INTEGRATOR: readable_json(integrator),
+        THRESHOLDS: readable_json(judge.thresholds),
+        FINDINGS: msgspec.json.encode(findings),
+    }
+    for trait, each in modules.items():
+        files |= supplies.of(trait) | each.files | {selftest.file_name(trait): _self_test(trait, each, supplies)}
+    files["licences.json"] = readable_json(
+        {name: text for name, text in supplies.licence_texts.items() if name in files}
+    )
+    manifest = Manifest(
+        demo=demo,
+        modules={trait: list(each.trained) for trait, each in modules.items()},
+        missing={
+            f"{trait}/{name}": supplies.missing.get(f"{trait}/{name}", "too few people to train it; bring more data")
+            for trait in Trait
+            for name in DESIGNS[trait]
+            if trait not in modules or name not in modules[trait].trained
+        },
+        licences={name: licence for name, licence in supplies.licences.items() if name in files},
+        error_rates=evaluation.rates(),
+    )
+
+    notice("writing the bundle, and checking that the terminal scores as training did")
+    report = Report(manifest, evaluation, findings, subjects)
+    write_bundle(out, manifest, files, report.html(), partial(_prove, modules, subjects))
+    return report
+
+
+def _self_test(trait: Trait, learned: Learned, supplies: Supplies) -> bytes:
+    synthetic = trait_part(trait, "synthetic")
+    samples = [*synthetic.samples(0, 2), *synthetic.samples(1, 1)]
+    return readable_json(selftest.record(scorer(trait, learned.trained, supplies).module, samples))
+
+
+def _prove(modules: Mapping[Trait, Learned], subjects: Sequence[Subject], bundle: Bundle) -> None:
+    """Opens the bundle as a terminal does, with no cache between its networks and the samples."""
+    recognizer = Recognizer(bundle)
+    selftest.run(recognizer)
+    check_agreement(recognizer.judge.integrator)
+    for trait, learned in modules.items():
+        trials, module = learned.tightening if learned.kept else learned.calibrating, recognizer.modules[trait]
+        if trials is None:
+            continue
+        scores, owners = trials.merged(recognizer.calibration[trait].submodules), set(trials.owner.tolist())
+        for subject in [each for each in subjects if each.number in owners][:PROVEN_PEOPLE]:
+            enrolled, probes = split(subject, trait)
+            reading = read(module, media.load(trait, probes[0]))
+            found = recognizer.compare(reading, [enroll_files(module, enrolled)]).scores[0]
+            expected = scores[trials.genuine & (trials.target == subject.number)][0]
+            if not np.isclose(found, expected, rtol=0, atol=PROOF_TOLERANCE, equal_nan=True):
+                raise TrilatchError(f"the bundle scores {probes[0]} as {found:.3f}, but training had {expected:.3f}")

@@ -1,0 +1,158 @@
+"""What the report on a bundle says."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from trilatch.recognition.budgets import BORROWED_BUDGET, STRANGER_BUDGET
+from trilatch.recognition.bundle import Manifest, Rate
+from trilatch.traits import Trait
+from trilatch_training.error_rates import counted, per_cent
+from trilatch_training.evaluation import SITE_SIZES, USUAL_SITE, Accuracy, Evaluation, group_errors
+from trilatch_training.findings import Finding, Table
+from trilatch_training.report import figures
+from trilatch_training.report.page import Section, render
+from trilatch_training.shares import Subject
+from trilatch_training.trials import CONDITIONS
+
+IRKSOME = 0.1  # of good attempts refused: past this, people prop the door open
+ACCURACY_COLUMNS = ["Samples", "Equal error rate", "False rejects at 0.1% false accepts", "Genuine / impostor pairs"]
+
+
+@dataclass(frozen=True)
+class Report:
+    manifest: Manifest
+    evaluation: Evaluation
+    findings: Mapping[str, Sequence[Finding]]
+    subjects: Sequence[Subject]
+
+    def verdict(self) -> list[str]:
+        lines = self._door_verdict() if self.evaluation.whole else ["These data lack the traits to try the whole door."]
+        if self.manifest.demo:
+            lines.insert(0, "A demo bundle, made from synthetic people. It never drives a real lock.")
+        return lines + [f"Left out: {name}. {why}" for name, why in self.manifest.missing.items()]
+
+    def html(self) -> str:
+        sections = [*([self._door()] if self.evaluation.whole else []), *map(self._module, self.evaluation.traits)]
+        sections += [Section(f"Training: {part}", findings=found) for part, found in self.findings.items() if found]
+        return render("Trilatch bundle report", self.verdict(), sections)
+
+    def _door_verdict(self) -> list[str]:
+        measured = self.evaluation
+        clean, degraded = (measured.refused[USUAL_SITE, condition].value for condition in CONDITIONS)
+        risks = [(rate, STRANGER_BUDGET) for rate in measured.strangers.values()]
+        risks += [(rate, BORROWED_BUDGET) for rate in measured.borrowed.values()]
+        if any(rate.low > budget for rate, budget in risks):
+            headline = "Not fit for a door: on the test people it lets in more intruders than its budgets allow."
+        elif clean > IRKSOME:
+            headline = "The test people show no breach of the error budgets, but members are refused often."
+        else:
+            headline = "The test people show no breach of the error budgets, and members get in."
+        stranger = max(measured.strangers[USUAL_SITE, condition].value for condition in CONDITIONS)
+        people = ", ".join(f"{each.trials.people} for {trait}" for trait, each in measured.traits.items())
+        return [
+            headline,
+            f"With {USUAL_SITE} enrolled, {clean:.1%} of members' attempts are refused, and {degraded:.1%} with degraded"
+            f" samples. Strangers got in: {_odds(stranger)}; the budget is {_odds(STRANGER_BUDGET)}.",
+            f"Test people: {people}.",
+        ]
+
+    def _door(self) -> Section:
+        measured = self.evaluation
+        sizes = [
+            [
+                f"{size:,}",
+                condition,
+                per_cent(measured.refused[size, condition]),
+                _risk(measured.strangers[size, condition]),
+            ]
+            for size in SITE_SIZES
+            for condition in CONDITIONS
+        ]
+        borrowed = [[way, condition, _risk(rate)] for (way, condition), rate in measured.borrowed.items()]
+        return Section(
+            "The whole door",
+            "Brackets give 95% intervals, from resampling people. Where a person lacks a trait it is taken from another"
+            " person, which treats the traits as independent. Strangers are every combination of one impostor pair from"
+            " each trait. A risk that was never seen is not zero: it is too small for this many people to show.",
+            [
+                Table(
+                    "At the shipped thresholds", ["Enrolled", "Samples", "Members refused", "Strangers let in"], sizes
+                ),
+                Table(
+                    f"Borrowed traits (budget: {_odds(BORROWED_BUDGET)})",
+                    ["Borrowed", "Samples", "Let in, at most"],
+                    borrowed,
+                ),
+                Table("The integrator's confidence alone", ["Part", *ACCURACY_COLUMNS], self._rows(["whole"])),
+            ],
+            {"The whole": self._det("The whole, and each module", ["whole", *measured.traits])},
+        )
+
+    def _module(self, trait: Trait) -> Section:
+        weights = self.evaluation.calibration[trait].submodules
+        parts = [trait.value, *(f"{trait}/{name}" for name in weights)]
+        sources = [
+            [source, *_cells(condition, each)] for (source, condition), each in self.evaluation.by_source(trait).items()
+        ]
+        tables = [
+            Table(
+                "The module, then each sub-module where it doesn't abstain",
+                ["Part", *ACCURACY_COLUMNS],
+                self._rows(parts),
+            ),
+            Table("The module, by data set", ["Data set", *ACCURACY_COLUMNS], sources),
+            *self._groups(trait),
+        ]
+        shares = ", ".join(f"{name} {each.weight:.2f}" for name, each in weights.items())
+        title = f"{trait.title()} module"
+        return Section(title, f"Weights: {shares}.", tables, {title: self._det(title, parts)})
+
+    def _rows(self, parts: Sequence[str]) -> list[list[str]]:
+        found = self.evaluation.parts
+        return [[part, *_cells(c, found[part, c])] for part in parts for c in CONDITIONS if (part, c) in found]
+
+    def _det(self, title: str, parts: Sequence[str]) -> bytes:
+        curves = {
+            part.rpartition("/")[2] + ("" if condition == CONDITIONS[0] else f" ({condition})"): each.curve
+            for (part, condition), each in self.evaluation.parts.items()
+            if part in parts
+        }
+        return figures.det(title, curves)
+
+    def _groups(self, trait: Trait) -> list[Table]:
+        members = defaultdict(list)
+        for subject in self.subjects:
+            for group in subject.groups:
+                members[group].append(subject.number)
+        errors = {
+            group: group_errors(trait, self.evaluation.traits[trait], members[group]) for group in sorted(members)
+        }
+        rows = [
+            [group, str(each.people), _count(*each.false_accepts), _count(*each.false_rejects)]
+            for group, each in errors.items()
+            if each.false_accepts[1]
+        ]
+        header = ["Group", "People", "False accepts within the group", "False rejects"]
+        return [Table("By group, at the module's gate, on clean samples", header, rows)] if rows else []
+
+
+def _cells(condition: str, each: Accuracy) -> list[str]:
+    return [
+        condition,
+        per_cent(each.equal_error),
+        per_cent(each.rejects),
+        f"{each.genuine_pairs:,} / {each.impostor_pairs:,}",
+    ]
+
+
+def _odds(chance: float) -> str:
+    return f"1 in {float(f'{1 / chance:.2g}'):,.0f}" if chance > 1e-12 else "never seen"
+
+
+def _risk(rate: Rate) -> str:
+    return f"{_odds(rate.value)} (at worst {_odds(rate.high)})" if rate.high > 1e-12 else _odds(0)
+
+
+def _count(errors: int, trials: int) -> str:
+    return f"{errors:,} of {trials:,}: {per_cent(counted(errors, trials))}"

@@ -1,0 +1,70 @@
+"""Keeps the people who fit, calibrate and test apart."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import cycle
+from pathlib import Path
+
+from trilatch import dataset
+from trilatch.dataset import PersonFiles
+from trilatch.errors import InputError
+from trilatch_training.cache import digest
+
+
+class Share(Enum):
+    FIT = auto()  # trains the sub-modules
+    CALIBRATE = auto()  # sets calibration, weights, the integrator and thresholds
+    TEST = auto()  # only measures
+
+
+DEAL = (Share.CALIBRATE, Share.FIT, Share.CALIBRATE, Share.FIT, Share.TEST)
+
+
+@dataclass(frozen=True)
+class Subject:
+    person: PersonFiles
+    source: str  # the data set; people of one set share sensors, so impostors are drawn from within it
+    share: Share
+    groups: tuple[str, ...] = ()  # such as "gender: female"
+
+    @property
+    def number(self) -> int:
+        """Stands for the person in tables of scores."""
+        return int(digest(self.source, self.person.name)[:15], 16)
+
+
+def gather(folders: Sequence[Path]) -> list[Subject]:
+    """Deal out each set's people by a hash of their names.
+
+    The seed plays no part, so trying seeds never moves a test person into training. People with the same traits are
+    dealt together, so that every share gets its part of a scarce trait. A name in two sets may be one person, and
+    stays in one share.
+    """
+    shares: dict[str, Share] = {}
+    subjects = []
+    distinct = list(dict.fromkeys(folder.resolve() for folder in folders))
+    for place, folder in enumerate(distinct):
+        namesakes = sum(other.name == folder.name for other in distinct[:place])
+        source = f"{folder.name} ({namesakes + 1})" if namesakes else folder.name
+        people, groups = dataset.scan(folder), read_groups(folder)
+        if not people:
+            raise InputError(f"{folder}: holds no <person>/<face|fingerprint|voice>/<files>")
+        strata = defaultdict(list)
+        for person in sorted(people, key=lambda person: digest(person.name)):
+            strata[frozenset(person.files)].append(person)
+        for stratum in strata.values():
+            for person, share in zip(stratum, cycle(DEAL)):
+                shares.setdefault(person.name, share)
+        subjects += [Subject(each, source, shares[each.name], groups.get(each.name, ())) for each in people]
+    return subjects
+
+
+def read_groups(folder: Path) -> dict[str, tuple[str, ...]]:
+    """From `groups.csv`: a `person` column, and a column for each way of grouping people."""
+    if not (folder / "groups.csv").exists():
+        return {}
+    with (folder / "groups.csv").open() as file:
+        return {row.pop("person"): tuple(f"{k}: {v}" for k, v in row.items()) for row in csv.DictReader(file)}

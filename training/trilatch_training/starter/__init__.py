@@ -1,0 +1,77 @@
+"""The parameters that ship in the package, so that a site with no data has a real bundle on its first day.
+
+Beside the trained files lie the raw scores of the people who calibrated and tested them: numbers about pairs, with
+no sample, template or name. From those, a bundle's thresholds and measured rates are worked out anew for whichever
+backbones a workstation could get.
+"""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from trilatch.durable import write_file
+from trilatch.errors import InputError
+from trilatch.recognition.catalog import DESIGNS
+from trilatch.traits import Trait
+from trilatch_training.findings import Finding
+from trilatch_training.learning import Learned
+from trilatch_training.trainer import Trained
+from trilatch_training.trials import Trials
+
+FOLDER = Path(__file__).parent / "parameters"
+INDEX = "index.json"
+
+
+class Entry(msgspec.Struct):
+    files: list[str]
+    findings: list[Finding]
+
+
+def load(folder: Path = FOLDER) -> dict[Trait, Learned]:
+    def trials(path: Path, names: list[str]) -> Trials:
+        with np.load(path) as arrays:
+            return Trials.from_arrays(arrays, names)
+
+    return {
+        trait: Learned(
+            {
+                name: Trained({file: (folder / file).read_bytes() for file in entry.files}, entry.findings)
+                for name, entry in entries.items()
+            },
+            trials(folder / trait / "calibrating.npz", list(entries)),
+            trials(folder / trait / "testing.npz", list(entries)),
+        )
+        for trait, entries in _index(folder).items()
+    }
+
+
+def save(modules: Mapping[Trait, Learned], folder: Path) -> None:
+    contents, index = {}, {}
+    for trait in Trait:
+        learned = modules.get(trait)
+        if not learned or not learned.testing or set(learned.trained) != set(DESIGNS[trait]):
+            raise InputError(f"a starter needs every backbone, and the data to train and test every {trait} sub-module")
+        index[trait] = {name: Entry(sorted(each.files), each.findings) for name, each in learned.trained.items()}
+        contents |= learned.files
+        contents[f"{trait}/calibrating.npz"] = _compressed(learned.calibrating)
+        contents[f"{trait}/testing.npz"] = _compressed(learned.testing)
+    earlier = _index(folder) if (folder / INDEX).exists() else {}
+    for name, content in (contents | {INDEX: msgspec.json.encode(index)}).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_file(folder / name, content)
+    for entries in earlier.values():
+        for name in {file for entry in entries.values() for file in entry.files}.difference(contents):
+            (folder / name).unlink()
+
+
+def _index(folder: Path) -> dict[Trait, dict[str, Entry]]:
+    return msgspec.json.decode((folder / INDEX).read_bytes(), type=dict[Trait, dict[str, Entry]])
+
+
+def _compressed(trials: Trials) -> bytes:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **trials.arrays())
+    return buffer.getvalue()

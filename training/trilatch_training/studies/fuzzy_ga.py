@@ -1,0 +1,167 @@
+"""The simple against the fuzzy-adapted genetic algorithm, and closed-set recognition with their integrators.
+
+Integrators are tuned on the starter's calibration scores. DATA holds the people to recognize, as a data set or as
+two under `enroll/` and `probe/`; nothing is fitted to them.
+"""
+
+import argparse
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+from sklearn.linear_model import LogisticRegression
+
+from trilatch import dataset
+from trilatch.errors import InputError
+from trilatch.recognition.calibration import activation
+from trilatch.recognition.fuzzy import Integrator, Shape
+from trilatch.traits import Array, Trait
+from trilatch_training import starter
+from trilatch_training.composites import Weighed, genuine_attempts
+from trilatch_training.findings import Boxes, Finding, Table
+from trilatch_training.fusion import rule_base
+from trilatch_training.fusion.tuning import Problem
+from trilatch_training.genetic import Settings
+from trilatch_training.learning import Learned, scorer
+from trilatch_training.shares import Share, Subject
+from trilatch_training.supplies import gather_supplies
+from trilatch_training.trainer import in_parallel
+from trilatch_training.trials import CONDITIONS, Trials
+
+ALGORITHMS = {"simple": False, "fuzzy": True}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--runs", type=int, choices=range(2, 101), default=20, metavar="N", help="default: 20")
+
+
+@dataclass(frozen=True)
+class Network:
+    """The starter's modules, calibrated, with their evidence on three sets of people."""
+
+    calibrating: Mapping[Trait, Weighed]
+    testing: Mapping[Trait, Weighed]
+    closed_set: Array  # (attempts, people, traits)
+    truth: Array
+
+    @classmethod
+    def of(cls, modules: Mapping[Trait, Learned], closed: Mapping[Trait, Trials], without: str = "") -> "Network":
+        calibrating, testing, weighed = {}, {}, {}
+        for trait, module in modules.items():
+            names = [name for name in module.trained if name != without]
+            calibration = replace(module, calibrating=module.calibrating.only(names)).calibration()
+            calibrating[trait] = Weighed.of(module.calibrating, calibration)
+            weighed[trait] = Weighed.of(closed[trait], calibration)
+            if module.testing:
+                testing[trait] = Weighed.of(module.testing, calibration)
+        return cls(calibrating, testing, *_attempts(weighed))
+
+    def recognized(self, fuse: Callable[[Array], Array]) -> float:
+        """Per cent of attempts in which the right person, alone, ranks first."""
+        fused = fuse(self.closed_set)
+        own = fused[np.arange(len(fused)), self.truth]
+        return 100 * float(((fused >= own[:, None]).sum(axis=1) == 1).mean())
+
+
+def run(data: Sequence[Path], seed: int, runs: int = 20) -> list[Finding]:
+    modules, supplies = starter.load(), gather_supplies(None, {})
+    if supplies.missing:
+        raise InputError("this study needs every backbone")
+    subjects, closed = [subject for folder in data for subject in _closed_set(folder)], {}
+    for trait, module in modules.items():
+        if not (trials := scorer(trait, module.trained, supplies).trials(subjects, trait)):
+            raise InputError(f"this study needs two people or more with several {trait} samples")
+        closed[trait] = trials
+    whole, classic = Network.of(modules, closed), Network.of(modules, closed, without="embedding")
+
+    cases = list(product(Shape, ALGORITHMS))
+    tasks = [(*case, seed + repeat) for case in cases for repeat in range(runs)]
+    solved = in_parallel("tuning", partial(_solve, Problem.of(whole.calibrating, seed)), tasks)
+    results = {case: solved[n * runs : (n + 1) * runs] for n, case in enumerate(cases)}
+    errors = {f"{shape} {name}": [error for _, error in found] for (shape, name), found in results.items()}
+
+    fusions: dict[str, list[Callable[[Array], Array]]] = {
+        f"{shape}, {name} GA": [partial(_fuzzy, integrator) for integrator, _ in found]
+        for (shape, name), found in results.items()
+    }
+    fusions |= {f"{shape}, untuned": [partial(_fuzzy, rule_base.integrator(shape))] for shape in Shape}
+    fusions |= {"sum": [partial(np.sum, axis=-1)], "logistic": [_logistic(whole.calibrating)]}
+    return [
+        _algorithms_table(errors, runs),
+        _fusions_table(fusions, whole, classic, Problem.of(whole.testing, seed + 1)),
+        *(Boxes(f"Final error: {shape}", "error", {n: errors[f"{shape} {n}"] for n in ALGORITHMS}) for shape in Shape),
+    ]
+
+
+def _solve(problem: Problem, task: tuple[Shape, str, int]) -> tuple[Integrator, float]:
+    shape, algorithm, seed = task
+    integrator, evolution = problem.solve(shape, Settings(adaptive=ALGORITHMS[algorithm]), seed)
+    return integrator, evolution.error
+
+
+def _fuzzy(integrator: Integrator, evidence: Array) -> Array:
+    return integrator.confidence(activation(evidence))
+
+
+def _logistic(traits: Mapping[Trait, Weighed]) -> Callable[[Array], Array]:
+    evidence = np.vstack([genuine_attempts(traits, condition).evidence for condition in range(len(CONDITIONS))])
+    genuine = np.arange(evidence[..., 0].size) % evidence.shape[1] == 0
+    weights = LogisticRegression(class_weight="balanced").fit(evidence.reshape(-1, len(Trait)), genuine).coef_[0]
+    return lambda shown: np.asarray(shown @ weights)
+
+
+def _algorithms_table(errors: Mapping[str, list[float]], runs: int) -> Table:
+    rows = []
+    for shape in Shape:
+        simple, fuzzy = (errors[f"{shape} {name}"] for name in ALGORITHMS)
+        test = stats.ttest_ind(simple, fuzzy, equal_var=False)
+        spreads = [f"{np.mean(each):.5f} ± {np.std(each, ddof=1):.5f}" for each in (simple, fuzzy)]
+        rows.append([shape.value, *spreads, f"{test.statistic:.2f}", f"{test.pvalue:.2g}"])
+    title = f"Final error over {runs} runs of {Settings().evaluations:,} evaluations (mean ± sd; Welch's t-test)"
+    return Table(title, ["Shape", "Simple", "Fuzzy-adapted", "t", "p"], rows)
+
+
+def _fusions_table(
+    fusions: Mapping[str, list[Callable[[Array], Array]]], whole: Network, classic: Network, unseen: Problem
+) -> Table:
+    rows = [
+        [
+            name,
+            *(f"{np.mean([network.recognized(fuse) for fuse in runs]):.2f}%" for network in (whole, classic)),
+            f"{unseen.errors(np.array([fuse(unseen.evidence) for fuse in runs])).mean():.4f}",
+        ]
+        for name, runs in fusions.items()
+    ]
+    header = ["Fusion", "Recognized", "Without the embeddings", "Error on the starter's test people"]
+    return Table(f"{len(whole.truth)} attempts among {whole.closed_set.shape[1]} people, mean over runs", header, rows)
+
+
+def _closed_set(folder: Path) -> list[Subject]:
+    if not (folder / "enroll").is_dir():
+        return [Subject(person, "closed set", Share.TEST) for person in dataset.scan(folder)]
+    probes = {person.name: person.files for person in dataset.scan(folder / "probe")}
+    people = [
+        replace(each, files={t: (*files, *probes.get(each.name, {}).get(t, ())) for t, files in each.files.items()})
+        for each in dataset.scan(folder / "enroll")
+    ]
+    return [Subject(person, "closed set", Share.TEST) for person in people]
+
+
+def _attempts(traits: Mapping[Trait, Weighed]) -> tuple[Array, Array]:
+    """Each person's nth undegraded probe of every trait makes one attempt."""
+    people = np.unique(np.concatenate([each.trials.target for each in traits.values()]))
+    tables = []
+    for each in traits.values():
+        table = np.zeros((len(each.trials.owner), len(people)))
+        table[each.trials.probe, np.searchsorted(people, each.trials.target)] = each.evidence
+        tables.append([table[(each.trials.owner == person) & (each.trials.condition == 0)] for person in people])
+    attempts = [
+        (np.column_stack(shown), row)
+        for row, probes in enumerate(zip(*tables, strict=True))
+        for shown in zip(*probes, strict=False)
+    ]
+    return np.array([evidence for evidence, _ in attempts]), np.array([row for _, row in attempts])

@@ -32,6 +32,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TRILATCH_CACHE") or platformdirs.user_cache_path("trilatch"))
 
 
+def downloads_allowed() -> bool:
+    return os.environ.get("TRILATCH_OFFLINE", "").lower() in ("", "0", "false", "no")
+
+
 def obtain(name: str, folder: Path | None = None) -> bytes:
     """The ONNX file that a bundle calls `name`. `folder` holds makers' files, and defaults to TRILATCH_BACKBONES.
 
@@ -48,7 +52,7 @@ def find_original(backbone: Backbone, folder: Path | None = None) -> Path:
         return supplied
     if is_intact(backbone, _kept(backbone)):
         return _kept(backbone)
-    if os.environ.get("TRILATCH_OFFLINE", "").lower() not in ("", "0", "false", "no"):
+    if not downloads_allowed():
         raise MissingBackboneError(backbone, "TRILATCH_OFFLINE forbids downloads")
     notice(f"Fetching {backbone.title} from its makers")
     try:

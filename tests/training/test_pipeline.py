@@ -137,7 +137,7 @@ def test_export_refuses_a_bundle_that_scores_otherwise_than_training(modules, su
         modules[Trait.VOICE].trained["toy"], files={"voice/toy.onnx": toy.network(np.diag(np.arange(256) < 9))}
     )
     swapped = modules | {Trait.VOICE: replace(modules[Trait.VOICE], trained={"toy": blind})}
-    with pytest.raises(TrilatchError, match="but training had"):
+    with pytest.raises(TrilatchError, match="away from training"):
         export(swapped, subjects, SUPPLIES, tmp_path / "bundle", seed=0, demo=False)
     assert not any(tmp_path.iterdir())
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -36,21 +37,27 @@ def source_digest(*modules: str) -> str:
 
 
 def _path(key: str) -> Path:
+    folder().mkdir(mode=0o700, parents=True, exist_ok=True)  # features are biometric data
+    (folder() / key[:2]).mkdir(exist_ok=True)
     return folder() / key[:2] / key
 
 
-def store(key: str, content: bytes) -> Path:
-    path = _path(key)
-    if not path.exists():
-        folder().mkdir(mode=0o700, parents=True, exist_ok=True)  # features are biometric data
-        path.parent.mkdir(exist_ok=True)
+def store(content: bytes) -> Path:
+    """A lasting file with this content."""
+    if not (path := _path(digest(content))).exists():
         write_file(path, content, 0o600)
     return path
 
 
 def cached(key: str, compute: Callable[[], bytes]) -> bytes:
-    path = _path(key)
-    return (path if path.exists() else store(key, compute())).read_bytes()
+    """Entries are not flushed, which would cost more than most take to compute. One lost to a power cut is empty."""
+    if (path := _path(key)).exists() and (content := path.read_bytes()):
+        return content
+    content = compute()
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+        draft.write(content)
+    Path(draft.name).replace(path)
+    return content
 
 
 def cached_arrays(key: str, compute: Callable[[], Mapping[str, Array]]) -> dict[str, Array]:

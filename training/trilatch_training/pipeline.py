@@ -29,9 +29,10 @@ from trilatch_training.report import Report
 from trilatch_training.scoring import enroll_files, read, split
 from trilatch_training.shares import Subject
 from trilatch_training.supplies import Supplies
+from trilatch_training.trials import Trials
 from trilatch_training.workbench import trait_part
 
-PROVEN_PEOPLE = 3  # of each trait, scored again from their files by the finished bundle
+FEW_PAIRS = 3
 PROOF_TOLERANCE = 1e-2  # in a log-likelihood ratio
 
 
@@ -98,14 +99,19 @@ def _prove(modules: Mapping[Trait, Learned], subjects: Sequence[Subject], bundle
     selftest.run(recognizer)
     check_agreement(recognizer.judge.integrator)
     for trait, learned in modules.items():
-        trials, module = learned.tightening if learned.kept else learned.calibrating, recognizer.modules[trait]
-        if trials is None:
-            continue
-        scores, owners = trials.merged(recognizer.calibration[trait].submodules), set(trials.owner.tolist())
-        for subject in [each for each in subjects if each.number in owners][:PROVEN_PEOPLE]:
-            enrolled, probes = split(subject, trait)
-            reading = read(module, media.load(trait, probes[0]))
-            found = recognizer.compare(reading, [enroll_files(module, enrolled)]).scores[0]
-            expected = scores[trials.genuine & (trials.target == subject.number)][0]
-            if not np.isclose(found, expected, rtol=0, atol=PROOF_TOLERANCE, equal_nan=True):
-                raise TrilatchError(f"the bundle scores {probes[0]} as {found:.3f}, but training had {expected:.3f}")
+        if trials := learned.tightening if learned.kept else learned.calibrating:
+            _score_again(recognizer, trait, trials, subjects)
+
+
+def _score_again(recognizer: Recognizer, trait: Trait, trials: Trials, subjects: Sequence[Subject]) -> None:
+    """Enrolls the smallest of training's galleries from its files, and scores one probe against it."""
+    module, by_number = recognizer.modules[trait], {each.number: each for each in subjects}
+    probe = np.bincount(trials.probe).argmin()  # the first of equals, so an owner's first probe, undegraded
+    pairs, file = trials.probe == probe, split(by_number[trials.owner[probe]], trait)[1][0]
+    if not any(each.shortlists for each in module.submodules):  # then no score depends on the rest of the gallery
+        pairs &= trials.genuine | (np.cumsum(pairs) <= FEW_PAIRS)
+    gallery = [enroll_files(module, split(by_number[number], trait)[0]) for number in trials.target[pairs]]
+    found = recognizer.compare(read(module, media.load(trait, file)), gallery).scores
+    expected = trials.merged(recognizer.calibration[trait].submodules)[pairs]
+    if not np.allclose(found, expected, rtol=0, atol=PROOF_TOLERANCE, equal_nan=True):
+        raise TrilatchError(f"the bundle scores {file} up to {np.abs(found - expected).max():.3g} away from training")

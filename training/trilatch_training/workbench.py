@@ -19,7 +19,7 @@ def lay_out(files: Mapping[str, bytes]) -> Path:
     digests = {name: cache.digest(content) for name, content in sorted(files.items())}
     folder = cache.folder() / "models" / cache.digest(digests)
     if not folder.exists():
-        stored = {name: cache.store(digests[name], content) for name, content in files.items()}
+        stored = {name: cache.store(content) for name, content in files.items()}
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             draft = Path(scratch, "draft")

@@ -25,6 +25,9 @@ class Gallery:
             return people
         return [people[row] for row in np.argpartition(matrix @ vector.astype(np.float32), -count)[-count:]]
 
+    def vectors(self, trait: Trait, submodule: str) -> Array:
+        return self._matrix(trait, submodule)[1]
+
     def _matrix(self, trait: Trait, submodule: str) -> tuple[list[str], Array]:
         if (trait, submodule) not in self._matrices:
             vectors = {

@@ -1,7 +1,7 @@
 """One trait's front end and sub-modules, run together. Training, enrollment and matching all come through here."""
 
 import pkgutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -53,13 +53,22 @@ class Module:
                 templates[each.name] = template
         return templates
 
-    def score(self, reading: Reading, people: Sequence[Templates]) -> RawScores:
+    def score(
+        self, reading: Reading, people: Sequence[Templates], enrolled: Callable[[str], Array] | None = None
+    ) -> RawScores:
+        """If `people` are only some of those enrolled, `enrolled` gives everyone's vectors for a sub-module."""
         scores = {each.name: np.full(len(people), np.nan) for each in self.submodules}
         vetoed = np.zeros(len(people), bool)
         for each in self.submodules:
             rows = [row for row, templates in enumerate(people) if each.name in templates]
             if rows and each.name in reading.features:
-                raw = each.score(reading.features[each.name], [people[row][each.name] for row in rows])
+                probe, templates = reading.features[each.name], [people[row][each.name] for row in rows]
+                raw = each.score(probe, templates)
+                if each.shortlists:
+                    vectors = (
+                        enrolled(each.name) if enrolled else np.array([t["vector"] for t in templates], np.float32)
+                    )
+                    raw = each.normalize(raw, probe, templates, vectors)
                 scores[each.name][rows] = raw
                 vetoed[rows] |= each.vetoes(raw)
         return RawScores(scores, vetoed)

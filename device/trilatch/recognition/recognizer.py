@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -60,10 +61,12 @@ class Recognizer:
         """Merge readings of one trait of one person."""
         return self.modules[readings[0].trait].enroll(readings)
 
-    def compare(self, reading: Reading, people: Sequence[Templates]) -> Comparison:
-        """One reading against each person's templates of that trait."""
+    def compare(self, reading: Reading, people: Sequence[Templates], among: Gallery | None = None) -> Comparison:
+        """One reading against each person's templates of that trait. `among` is the gallery that they come from."""
         calibration = self.calibration[reading.trait]
-        raw = self.modules[reading.trait].score(reading, people)
+        raw = self.modules[reading.trait].score(
+            reading, people, None if among is None else partial(among.vectors, reading.trait)
+        )
         scores = merge(calibration.submodules, raw.by_submodule, reading.quality, raw.vetoed)
         return Comparison(scores, calibration.impostors.evidence(scores))
 
@@ -118,7 +121,7 @@ class Recognizer:
     def _weigh(self, attempt: Attempt, gallery: Gallery, people: Sequence[str]) -> Comparison:
         scores, evidence = np.full((len(people), len(Trait)), np.nan), np.zeros((len(people), len(Trait)))
         for trait, reading in attempt.readings.items():
-            found = self.compare(reading, [gallery.people[person].get(trait, {}) for person in people])
+            found = self.compare(reading, [gallery.people[person].get(trait, {}) for person in people], gallery)
             column = list(Trait).index(trait)
             scores[:, column] = found.scores
             evidence[:, column] = np.maximum(found.evidence - look_cost(attempt.looks.get(trait, 1)), 0)

@@ -62,6 +62,13 @@ class SubModule(ABC, Generic[P]):
         ratio.
         """
 
+    def normalize(self, scores: Array, probe: Features, templates: Sequence[Template], enrolled: Array) -> Array:
+        """For a sub-module that shortlists: correct the scores for what a site's people and sensors have in common.
+
+        `enrolled` has a row for the "vector" of everyone enrolled, these templates' among them.
+        """
+        return scores
+
     def vetoes(self, scores: Array) -> Array:
         """Which of these scores rule their person out for the whole module."""
         return np.zeros(scores.shape, bool)

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from trilatch_training.genetic import Settings, evolve
-from trilatch_training.genetic.controllers import Controllers
+from trilatch_training.genetic import Settings, controllers, evolve
 
 
 def bowl(population):
@@ -31,7 +30,6 @@ def test_the_seed_decides_the_run():
 
 
 def test_the_controllers_explore_when_stuck_or_far_and_settle_when_near():
-    controllers = Controllers()
     assert controllers.mutation_rate(0.5, diversity=0) > controllers.mutation_rate(0.5, diversity=1)
     assert controllers.mutation_rate(0, diversity=0.5) > controllers.mutation_rate(1, diversity=0.5)
     assert controllers.generation_gap(0) < controllers.generation_gap(0.5) < controllers.generation_gap(1)

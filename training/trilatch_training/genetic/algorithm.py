@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trilatch.traits import Array
-from trilatch_training.genetic.controllers import Controllers
+from trilatch_training.genetic import controllers
 
 CROSSOVER_RATE = 0.8
 MULTIPOINT_CUTS = 4
@@ -40,7 +40,6 @@ def evolve(
     Genes are in [0, 1], or are 0 or 1 if binary. `start` joins the first generation, so the result is no worse.
     """
     rng = np.random.default_rng(seed)
-    controllers = Controllers() if settings.adaptive else None
     population = rng.random((settings.population, genes))
     if settings.binary:
         population = population.round()
@@ -58,7 +57,7 @@ def evolve(
             return Evolution(population[0], history[-1], evaluations, history)
 
         rate, gap = FIXED_MUTATION_RATE, FIXED_GAP
-        if controllers:
+        if settings.adaptive:
             rate = controllers.mutation_rate(spent / settings.evaluations, diversity(population))
             gap = controllers.generation_gap(float(np.sqrt(errors[0])))  # a mean square's root is the distance
         count = min(max(round(gap * len(population)), 1), len(population) - 1, settings.evaluations - spent)

@@ -1,5 +1,6 @@
 """The two scikit-fuzzy controllers that adapt the algorithm each generation. The rule bases are our own."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -24,37 +25,45 @@ def _variable(kind: Any, name: str, terms: list[str], span: tuple[float, float] 
     return variable
 
 
-class Controllers:
-    def __init__(self) -> None:
-        levels = list(MUTATION_RULES)
-        generation = _variable(control.Antecedent, "generation", levels)
-        diversity = _variable(control.Antecedent, "diversity", levels)
-        mutation = _variable(control.Consequent, "mutation", levels, MUTATION_RANGE)
-        distance = _variable(control.Antecedent, "distance", list(GAP_RULES))
-        gap = _variable(control.Consequent, "gap", list(GAP_RULES.values()), GAP_RANGE)
-        self._mutation = _simulation(
-            [
-                control.Rule(generation[age] & diversity[spread], mutation[rate])
-                for age, row in MUTATION_RULES.items()
-                for spread, rate in row.items()
-            ]
-        )
-        self._gap = _simulation([control.Rule(distance[how_far], gap[size]) for how_far, size in GAP_RULES.items()])
-
-    def mutation_rate(self, generation: float, diversity: float) -> float:
-        """Both inputs are in [0, 1]."""
-        return _answer(self._mutation, generation=generation, diversity=diversity)
-
-    def generation_gap(self, distance: float) -> float:
-        return _answer(self._gap, distance=distance)
+def mutation_rate(generation: float, diversity: float) -> float:
+    """Both inputs are in [0, 1]."""
+    return _answer(_mutation_controller(), generation=_coarse(generation), diversity=_coarse(diversity))
 
 
-def _simulation(rules: list[Any]) -> Any:
+def generation_gap(distance: float) -> float:
+    return _answer(_gap_controller(), distance=_coarse(distance))
+
+
+@functools.cache
+def _mutation_controller() -> Any:
+    levels = list(MUTATION_RULES)
+    generation = _variable(control.Antecedent, "generation", levels)
+    diversity = _variable(control.Antecedent, "diversity", levels)
+    mutation = _variable(control.Consequent, "mutation", levels, MUTATION_RANGE)
+    rules = [
+        control.Rule(generation[age] & diversity[spread], mutation[rate])
+        for age, row in MUTATION_RULES.items()
+        for spread, rate in row.items()
+    ]
     return control.ControlSystemSimulation(control.ControlSystem(rules), cache=False)
 
 
-def _answer(simulation: Any, **inputs: float) -> float:
-    simulation.inputs(inputs)
-    simulation.compute()
-    (answer,) = simulation.output.values()
+@functools.cache
+def _gap_controller() -> Any:
+    distance = _variable(control.Antecedent, "distance", list(GAP_RULES))
+    gap = _variable(control.Consequent, "gap", list(GAP_RULES.values()), GAP_RANGE)
+    rules = [control.Rule(distance[how_far], gap[size]) for how_far, size in GAP_RULES.items()]
+    return control.ControlSystemSimulation(control.ControlSystem(rules), cache=False)
+
+
+def _coarse(value: float) -> float:
+    """scikit-fuzzy takes longer to answer than a generation takes to evaluate, so similar questions share answers."""
+    return round(value * 20) / 20
+
+
+@functools.cache
+def _answer(controller: Any, **inputs: float) -> float:
+    controller.inputs(inputs)
+    controller.compute()
+    (answer,) = controller.output.values()
     return float(answer)

@@ -52,8 +52,8 @@ class Report:
         people = ", ".join(f"{each.trials.people} for {trait}" for trait, each in measured.traits.items())
         return [
             headline,
-            f"With {USUAL_SITE} enrolled, {clean:.1%} of members' attempts are refused, and {degraded:.1%} with degraded"
-            f" samples. Strangers got in: {_odds(stranger)}; the budget is {_odds(STRANGER_BUDGET)}.",
+            f"With {USUAL_SITE} enrolled, {clean:.1%} of members' attempts are refused, and {degraded:.1%} with"
+            f" degraded samples. Strangers got in: {_odds(stranger)}; the budget is {_odds(STRANGER_BUDGET)}.",
             f"Test people: {people}.",
         ]
 

@@ -1,0 +1,91 @@
+"""Compares faces by a deep network's embeddings, and asks more of a match where faces look alike to it."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from trilatch.recognition.face.chips import Chip
+from trilatch.recognition.face.front_end import PreparedFace
+from trilatch.recognition.models import Models
+from trilatch.recognition.submodule import Features, SubModule, Template
+from trilatch.traits import Array
+
+NETWORK, POPULATION = "face/embedding.onnx", "face/embedding.json"
+
+# Chosen on the training faces: the fewest false rejects at which every region keeps false accepts under 1%.
+CROWDING = 0.4  # weight of how near the heart of a region a face lies
+ISOLATION = 1.1  # weight of how far its region lies from the others
+SOFTNESS = 1 / 32  # of the border between regions, in strangers' distances
+SCALE = 32  # turns strangers' distances into about a log-likelihood ratio
+
+
+class Population(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Where faces lie among the embeddings. Every distance here is squared."""
+
+    people: int
+    regions: list[list[float]]  # each the centroid of ten or more people
+    stranger_distance: float  # between two people, on average
+    usual_isolation: float  # isolation up to this costs nothing
+    sample_noise: float  # what a template of one sample adds to every distance; of n samples, one nth
+
+
+class Embedder:
+    def __init__(self, models: Models) -> None:
+        self.network, self.chip = models.network(NETWORK), Chip.of(models)
+
+    def __call__(self, face: PreparedFace) -> Array:
+        """The mean over a burst's best views. A single view is joined by its mirror image."""
+        chips = [self.chip.cut(view) for view in face.views]
+        chips = [chip[:, ::-1] if n % 2 else chip for n, chip in enumerate(chips if len(chips) > 1 else chips * 2)]
+        return unit(np.mean([self.network(np.ascontiguousarray(chip[None]))[0][0] for chip in chips], axis=0))
+
+
+class FaceEmbedding(SubModule[PreparedFace]):
+    """score = -distance + the mean of both faces' allowances.
+
+    A network tells apart worst the kinds of faces that it saw least. It packs them into a tight region far from the
+    rest, where strangers lie as close as one person's photos do elsewhere. The allowance shrinks in such a region,
+    which is found from the embeddings alone.
+    """
+
+    name = "embedding"
+    shortlists = True
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models)
+        self.embed = Embedder(models)
+        self.population = models.parameters(POPULATION, Population)
+        self.regions = np.array(self.population.regions, np.float32)
+
+    def describe(self, sample: PreparedFace) -> Features | None:
+        vector = self.embed(sample)
+        return {"vector": vector, "allowance": self._allowance(vector)} if np.isfinite(vector).all() else None
+
+    def enroll(self, samples: Sequence[Features]) -> Template:
+        vector = unit(np.mean([each["vector"] for each in samples], axis=0))
+        return {"vector": vector, "allowance": self._allowance(vector) + self.population.sample_noise / len(samples)}
+
+    def score(self, probe: Features, templates: Sequence[Template]) -> Array:
+        vectors, allowances = (np.array([each[key] for each in templates]) for key in ("vector", "allowance"))
+        distances = 2 - 2 * vectors @ probe["vector"]
+        return np.asarray(
+            SCALE * (allowances[:, 0] + probe["allowance"] - distances) / self.population.stranger_distance
+        )
+
+    def _allowance(self, vector: Array) -> Array:
+        nearest, isolation = locate(vector[None], self.regions, self.population.stranger_distance)
+        unusual = np.maximum(isolation - self.population.usual_isolation, 0)
+        return np.asarray((CROWDING * nearest - ISOLATION * unusual) / 2, np.float32)
+
+
+def locate(vectors: Array, regions: Array, stranger_distance: float) -> tuple[Array, Array]:
+    """Each face's distance to the nearest region, and how much farther the nearest third of all regions lie."""
+    distances = np.sort(((vectors[:, None] - regions) ** 2).sum(axis=2), axis=1)
+    softness = SOFTNESS * stranger_distance
+    nearest = -softness * np.logaddexp.reduce(-distances / softness, axis=1)
+    return nearest, distances[:, : -(-len(regions) // 3)].mean(axis=1) - nearest
+
+
+def unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32)

@@ -26,7 +26,7 @@ class Weighed:
     @classmethod
     def of(cls, trials: Trials, calibration: ModuleCalibration) -> "Weighed":
         scores = trials.merged(calibration.submodules)
-        return cls(trials, scores, np.maximum(calibration.impostors.evidence(scores) - look_cost(1), 0))
+        return cls(trials, scores, np.maximum(calibration.impostors.evidence(scores) - look_cost(), 0))
 
     def pairs(self, condition: int, genuine: bool) -> Array:
         return np.flatnonzero(

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import msgspec
+
 from trilatch.commands import notice
 from trilatch.errors import InputError
 from trilatch.recognition.calibration import ModuleCalibration
@@ -35,9 +37,15 @@ class Learned:
     def files(self) -> dict[str, bytes]:
         return {name: content for each in self.trained.values() for name, content in each.files.items()}
 
-    def calibration(self) -> ModuleCalibration:
-        submodules = calibrate(self.calibrating)
-        tail = fit_tail(self.calibrating, self.calibrating.merged(submodules))
+    def calibration(self, glancing: Sequence[str] = ()) -> ModuleCalibration:
+        whole = self._calibration(list(self.calibrating.raw))
+        quick = [name for name in glancing if name in whole.submodules]
+        return msgspec.structs.replace(whole, glance=self._calibration(quick)) if quick else whole
+
+    def _calibration(self, names: Sequence[str]) -> ModuleCalibration:
+        trials = self.calibrating.only(names)
+        submodules = calibrate(trials)
+        tail = fit_tail(trials, trials.merged(submodules))
         if self.tightening:
             tail = tighten(tail, self.tightening, self.tightening.merged(submodules))
         return ModuleCalibration(submodules, tail)

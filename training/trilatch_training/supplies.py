@@ -8,6 +8,7 @@ from trilatch.commands import notice
 from trilatch.recognition.catalog import DESIGNS
 from trilatch.traits import Trait
 from trilatch_export.backbones import BACKBONES, MissingBackboneError, obtain
+from trilatch_export.halving import halved
 from trilatch_export.own_networks import adopt
 
 
@@ -36,7 +37,7 @@ def gather_supplies(folder: Path | None, own_networks: Mapping[Trait, str]) -> S
             supplies.licences[name] = network.licence
             continue
         try:
-            supplies.files[name] = obtain(name, folder)
+            supplies.files[name] = halved(obtain(name, folder))
         except MissingBackboneError as error:
             notice(str(error))
             supplies.missing |= {f"{trait}/{submodule}": str(error) for submodule in backbone.submodules}

@@ -10,6 +10,7 @@ from types import ModuleType
 from trilatch.recognition.module import Module
 from trilatch.traits import Trait
 from trilatch_export.backbones import obtain
+from trilatch_export.halving import halved
 from trilatch_training import cache
 from trilatch_training.cache import CachedModels
 
@@ -37,7 +38,7 @@ def lay_out(files: Mapping[str, bytes]) -> Path:
 
 def backbone_models(*names: str) -> CachedModels:
     """The converted backbones, by their names in a bundle."""
-    return CachedModels(lay_out({name: obtain(name) for name in names}))
+    return CachedModels(lay_out({name: halved(obtain(name)) for name in names}))
 
 
 @functools.lru_cache(maxsize=3)

@@ -21,13 +21,16 @@ GATES = {
 
 PIN_DECADES = 4.0  # six digits or more, less a hundredfold for people's taste in PINs
 FIRST_LOOK_SHARE = 0.8  # of a trait's budget; each further look gets half of what is left
+GLANCES_SHARE = 0.04  # of a look's; a clear match has decades to spare, so glances need little
+MOST_GLANCES = 4  # at one sample, or at the part of it that has arrived
 
 
-def look_cost(look: int) -> float:
+def look_cost(look: int = 1, glance: bool = False) -> float:
     """The decades taken off the evidence of a trait's nth sample, so that any number of them fit one budget."""
+    within_look = GLANCES_SHARE / MOST_GLANCES if glance else 1 - GLANCES_SHARE
     if look == 1:
-        return -math.log10(FIRST_LOOK_SHARE)
-    return (look - 1) * math.log10(2) - math.log10(1 - FIRST_LOOK_SHARE)
+        return -math.log10(FIRST_LOOK_SHARE * within_look)
+    return (look - 1) * math.log10(2) - math.log10((1 - FIRST_LOOK_SHARE) * within_look)
 
 
 def rarity_needed(combination: Combination, combinations: int, enrolled: int) -> float:

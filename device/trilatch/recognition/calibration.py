@@ -47,6 +47,7 @@ class ImpostorTail(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class ModuleCalibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     submodules: dict[str, SubModuleCalibration]
     impostors: ImpostorTail
+    glance: "ModuleCalibration | None" = None  # for the module's quick sub-modules on their own
 
 
 def merge(

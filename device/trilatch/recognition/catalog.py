@@ -18,6 +18,9 @@ def _designs(trait: Trait, front_end: str, **submodules: str) -> dict[str, Desig
     }
 
 
+# The quick sub-modules that are tried alone first, as they usually settle the matter.
+GLANCING = {Trait.FINGERPRINT: ("texture",)}
+
 DESIGNS = {
     Trait.FACE: _designs(
         Trait.FACE, "FaceFrontEnd", embedding="FaceEmbedding", eigenfaces="Eigenfaces", geometry="Geometry"

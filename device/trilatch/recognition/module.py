@@ -1,7 +1,7 @@
 """One trait's front end and sub-modules, run together. Training, enrollment and matching all come through here."""
 
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -24,6 +24,7 @@ class Reading:
     features: Mapping[str, Features]  # by sub-module; one that abstained is absent
     quality: Array
     live: bool | None = None
+    glance: bool = False  # only the quick sub-modules were asked
 
 
 class RawScores(NamedTuple):
@@ -38,12 +39,14 @@ class Module:
         self.front_end: FrontEnd[Any] = pkgutil.resolve_name(designs[0].front_end)(models)
         self.submodules: list[SubModule[Any]] = [pkgutil.resolve_name(each.submodule)(models) for each in designs]
 
-    def read(self, sample: Sample) -> Reading:
-        """Raises PoorSampleError."""
+    def read(self, sample: Sample, only: Collection[str] | None = None) -> Reading:
+        """Raises PoorSampleError. With `only` some of the sub-modules, the reading is a glance."""
         prepared = self.front_end.prepare(sample)
-        described = {each.name: each.describe(prepared) for each in self.submodules}
+        described = {
+            each.name: each.describe(prepared) for each in self.submodules if only is None or each.name in only
+        }
         features = {name: found for name, found in described.items() if found is not None}
-        return Reading(self.trait, features, prepared.quality, prepared.live)
+        return Reading(self.trait, features, prepared.quality, prepared.live, glance=only is not None)
 
     def enroll(self, readings: Sequence[Reading]) -> Templates:
         templates = {}

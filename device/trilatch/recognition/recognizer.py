@@ -57,13 +57,19 @@ class Recognizer:
             raise PoorSampleError(f"this bundle has no {trait} module")
         return self.modules[trait].read(sample)
 
+    def glance(self, trait: Trait, sample: Sample) -> Reading | None:
+        """A quick reading, or None if the module has no quick way. An attempt may take MOST_GLANCES at one sample."""
+        calibration = self.calibration[trait].glance if trait in self.modules else None
+        return self.modules[trait].read(sample, calibration.submodules) if calibration else None
+
     def enroll(self, readings: Sequence[Reading]) -> Templates:
         """Merge readings of one trait of one person."""
         return self.modules[readings[0].trait].enroll(readings)
 
     def compare(self, reading: Reading, people: Sequence[Templates], among: Gallery | None = None) -> Comparison:
         """One reading against each person's templates of that trait. `among` is the gallery that they come from."""
-        calibration = self.calibration[reading.trait]
+        whole = self.calibration[reading.trait]
+        calibration = whole.glance if reading.glance and whole.glance else whole
         raw = self.modules[reading.trait].score(
             reading, people, None if among is None else partial(among.vectors, reading.trait)
         )
@@ -124,5 +130,6 @@ class Recognizer:
             found = self.compare(reading, [gallery.people[person].get(trait, {}) for person in people], gallery)
             column = list(Trait).index(trait)
             scores[:, column] = found.scores
-            evidence[:, column] = np.maximum(found.evidence - look_cost(attempt.looks.get(trait, 1)), 0)
+            cost = look_cost(attempt.looks.get(trait, 1), reading.glance)
+            evidence[:, column] = np.maximum(found.evidence - cost, 0)
         return Comparison(scores, evidence)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from trilatch.errors import InputError
-from trilatch.recognition.budgets import look_cost
+from trilatch.recognition.budgets import MOST_GLANCES, look_cost
 from trilatch.recognition.decision import Case, Judge, Reason
 from trilatch.recognition.fuzzy import Shape
 from trilatch.recognition.rule import DEFAULT_RULE, AccessRule
@@ -88,8 +88,9 @@ def test_more_evidence_never_turns_a_grant_into_a_refusal(evidence, column, more
     assert before.person != "ada" or decide(*evidence).person == "ada"
 
 
-def test_any_number_of_looks_fits_one_budget():
-    assert sum(10 ** -look_cost(look) for look in range(1, 60)) == pytest.approx(1)
+def test_any_number_of_looks_and_their_glances_fit_one_budget():
+    shares = [10 ** -look_cost(look) + MOST_GLANCES * 10 ** -look_cost(look, glance=True) for look in range(1, 60)]
+    assert sum(shares) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

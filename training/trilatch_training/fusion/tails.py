@@ -45,7 +45,8 @@ def _quantiles(impostors: Array) -> Array:
     extended, measured = start + scale * np.log(10) * reach, np.quantile(impostors, 1 - 10**-DECADES)
     # Where the data show a heavier tail than the fit, they win, there and beyond.
     excess = np.where((reach > 0) & (len(impostors) * 10**-DECADES >= FEWEST_BEYOND), measured - extended, 0)
-    return np.where(reach > 0, extended + np.maximum.accumulate(np.maximum(excess, 0)), measured)
+    extended += np.maximum.accumulate(np.maximum(excess, 0))
+    return np.asarray(np.where(reach > 0, extended, measured))
 
 
 def _tail(scores: Array) -> ImpostorTail:

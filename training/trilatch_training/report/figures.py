@@ -17,11 +17,12 @@ MOST_LABELS = 24
 
 
 def _svg(title: str, draw: Callable[[Axes], object]) -> bytes:
-    style = {"font.size": 9, "svg.hashsalt": "trilatch", "svg.fonttype": "none", "text.parse_math": False}
-    with mpl.rc_context(style | {"axes.spines.top": False, "axes.spines.right": False}):
+    with mpl.rc_context({"font.size": 9, "svg.hashsalt": "trilatch", "svg.fonttype": "none", "text.parse_math": False}):
         figure = Figure(figsize=(4.6, 3.4), layout="constrained")
         figure.suptitle(title, fontsize=10, fontweight="bold", wrap=True)
-        draw(figure.subplots())
+        axes = figure.subplots()
+        axes.spines[["top", "right"]].set_visible(False)
+        draw(axes)
         image = io.BytesIO()
         figure.savefig(image, format="svg", metadata={"Date": None})
     return image.getvalue()

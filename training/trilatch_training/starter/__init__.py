@@ -49,7 +49,8 @@ def load(folder: Path = FOLDER) -> dict[Trait, Learned]:
 
 
 def save(modules: Mapping[Trait, Learned], folder: Path) -> None:
-    contents, index = {}, {}
+    contents: dict[str, bytes] = {}
+    index = {}
     for trait in Trait:
         learned = modules.get(trait)
         if not learned or not learned.testing or set(learned.trained) != set(DESIGNS[trait]):

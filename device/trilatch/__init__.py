@@ -1,1 +1,37 @@
-"""A door terminal that knows people by face, fingerprint and voice."""
+"""A door terminal that knows people by face, fingerprint and voice.
+
+with trilatch.Site.open("site") as site:
+    site.enroll("Ada", {"face": ["ada.jpg"], "fingerprint": ["ada.png"]})
+    verdict = site.identify(face="visitor.jpg", fingerprint="visitor.png")
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from trilatch.errors import InputError, TrilatchError
+
+if TYPE_CHECKING:
+    from trilatch.site.enrollment import EnrollmentRefusedError
+    from trilatch.site.log_query import EventFilter
+    from trilatch.site.person import Person
+    from trilatch.site.site import Site
+    from trilatch.site.verdict import Verdict
+    from trilatch.traits import Trait
+
+__all__ = ["EnrollmentRefusedError", "EventFilter", "InputError", "Person", "Site", "Trait", "TrilatchError", "Verdict"]
+
+# Imported on first use, so that `trilatch --help` loads neither numpy nor the networks.
+_HOMES = {
+    "EnrollmentRefusedError": "site.enrollment",
+    "EventFilter": "site.log_query",
+    "Person": "site.person",
+    "Site": "site.site",
+    "Trait": "traits",
+    "Verdict": "site.verdict",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

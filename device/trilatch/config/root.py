@@ -2,7 +2,10 @@
 
 from msgspec import field
 
+from trilatch.config.access import AccessSettings
+from trilatch.config.door import DoorSettings
 from trilatch.config.section import Section
+from trilatch.config.sensors import CameraSettings, FingerprintSettings, KeypadSettings, MicrophoneSettings
 from trilatch.config.site import LogSettings, SiteSettings
 from trilatch.config.updates import UpdateSettings
 
@@ -11,5 +14,11 @@ class Config(Section):
     """Trilatch settings. A key that is left out has its default. Restart the terminal after a change."""
 
     site: SiteSettings = field(default_factory=SiteSettings)
+    door: DoorSettings = field(default_factory=DoorSettings)
+    camera: CameraSettings = field(default_factory=CameraSettings)
+    microphone: MicrophoneSettings = field(default_factory=MicrophoneSettings)
+    fingerprint: FingerprintSettings = field(default_factory=FingerprintSettings)
+    keypad: KeypadSettings = field(default_factory=KeypadSettings)
+    access: AccessSettings = field(default_factory=AccessSettings)
     log: LogSettings = field(default_factory=LogSettings)
     updates: UpdateSettings = field(default_factory=UpdateSettings)

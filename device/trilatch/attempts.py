@@ -1,0 +1,36 @@
+"""The attempts table: a row for each attempt, naming the file shown for each trait."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from trilatch import tables
+from trilatch.errors import InputError
+from trilatch.traits import Trait
+
+COLUMNS: dict[str, tuple[str, ...]] = {"id": (), **dict.fromkeys(Trait, ())}
+
+
+@dataclass(frozen=True)
+class Listed:
+    id: str
+    files: dict[Trait, Path]
+
+
+def read_attempts(path: Path) -> list[Listed]:
+    table = tables.parse(tables.read_file(path), str(path), COLUMNS)
+    absent = [str(column) for column in COLUMNS if column not in table.columns]
+    # A trait's column may be left out, but beside an unknown heading it was more likely misspelled.
+    if "id" in absent or len(table.columns) == 1 or (absent and table.ignored):
+        raise InputError(f"{path}: has no column {absent[0]!r}; the header is {','.join(COLUMNS)}")
+    return [
+        Listed(
+            row.cells["id"], {trait: _locate(path.parent, cell) for trait in Trait if (cell := row.cells.get(trait))}
+        )
+        for row in table.rows
+    ]
+
+
+def _locate(folder: Path, cell: str) -> Path:
+    """A table made on Windows separates folders with backslashes."""
+    return folder / (cell if os.path.lexists(folder / cell) else cell.replace("\\", "/"))

@@ -1,0 +1,81 @@
+"""Enroll one person from files, everyone in a data set, or, given only a name, someone standing at the terminal."""
+
+import argparse
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from trilatch import dataset
+from trilatch.cli import options
+from trilatch.commands import notice
+from trilatch.errors import InputError, TrilatchError
+from trilatch.site.database import StorageError
+from trilatch.site.site import Site
+from trilatch.traits import Trait
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_site(parser)
+    who = parser.add_mutually_exclusive_group(required=True)
+    who.add_argument("name", nargs="?", metavar="NAME")
+    who.add_argument("--from", dest="data", type=Path, metavar="DATA", help=f"a folder of {dataset.LAYOUT}")
+    for trait in Trait:
+        parser.add_argument(f"--{trait}", type=Path, nargs="+", action="extend", metavar="FILE")
+    parser.add_argument("--replace", action="store_true", help="take new samples of someone already enrolled")
+    parser.add_argument("--twin", action="store_true", help="allow a face or voice like someone else's")
+    parser.add_argument("--consent", metavar="HOW", help="record how consent was given, such as 'form signed 3 May'")
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    files = {trait: getattr(arguments, trait) for trait in Trait if getattr(arguments, trait)}
+    if arguments.data and files:
+        raise InputError("give either --from, or a name and files")
+    with Site.open(arguments.site) as site:
+        if arguments.data:
+            return _enroll_all(site, arguments)
+        if files:
+            _enroll(site, arguments, arguments.name, files)
+            return 0
+        from trilatch.door.guided import enroll_at_terminal
+
+        return enroll_at_terminal(
+            site, arguments.name, by=options.operator(), replace=arguments.replace, consent=arguments.consent
+        )
+
+
+def _enroll_all(site: Site, arguments: argparse.Namespace) -> int:
+    site.people.check_editable()
+    site.gate.warm()  # a damaged bundle is one error, not one for each person
+    tried, refused, bare = 0, 0, []
+    for folder in dataset.person_folders(arguments.data):
+        try:
+            person = dataset.person_files(folder)
+            if not person.files:
+                bare.append(folder)
+                continue
+            _enroll(site, arguments, person.name, person.files)
+        except StorageError:
+            raise
+        except (TrilatchError, OSError) as error:
+            notice(f"{folder.name}: not enrolled: {error}")
+            if arguments.json:
+                options.emit({"name": folder.name, "enrolled": False, "reason": str(error)})
+            refused += 1
+        tried += 1
+    if not tried:
+        raise InputError(f"{arguments.data}: no samples found; a data set is laid out as {dataset.LAYOUT}")
+    for folder in bare:
+        notice(f"{folder}: passed over, as it has no face, fingerprint or voice folder with samples")
+    notice(f"Enrolled {tried - refused} of {tried}.")
+    return 1 if refused else 0
+
+
+def _enroll(site: Site, arguments: argparse.Namespace, name: str, files: Mapping[Trait, Sequence[Path]]) -> None:
+    person, notices = site.enroll(
+        name, files, by=options.operator(), replace=arguments.replace, twin=arguments.twin, consent=arguments.consent
+    )
+    for message in notices:
+        notice(f"{person.name}: {message}")
+    counts = ", ".join(f"{count} {trait}" for trait, count in person.samples.items())
+    done = {"name": person.name, "enrolled": True, "samples": person.samples}
+    options.report(arguments, done, [f"{person.name}: enrolled ({counts})"])

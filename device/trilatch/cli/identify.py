@@ -1,0 +1,76 @@
+"""Answer attempts from files, as the door would. It never moves the lock, and logs nothing."""
+
+import argparse
+from pathlib import Path
+
+from trilatch import media
+from trilatch.attempts import Listed, read_attempts
+from trilatch.cli import options
+from trilatch.commands import notice
+from trilatch.errors import InputError, PoorSampleError
+from trilatch.site.site import Site
+from trilatch.site.verdict import Verdict
+from trilatch.traits import Trait
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_site(parser)
+    for trait in Trait:
+        about = "a photo, or a folder of consecutive frames" if trait is Trait.FACE else None
+        parser.add_argument(f"--{trait}", type=Path, metavar="FILE", help=about)
+    parser.add_argument("--pin", action="store_true", help="ask for a PIN too, or read it from standard input")
+    parser.add_argument("--attempts", type=Path, metavar="FILE.csv", help="a table of id,face,fingerprint,voice")
+    options.add_json(parser)
+    parser.add_argument("--scores", action="store_true", help="add everyone's scores, for measuring")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    files = {trait: getattr(arguments, trait) for trait in Trait if getattr(arguments, trait)}
+    if bool(arguments.attempts) == bool(files or arguments.pin):
+        raise InputError("give either --attempts, or any of --face, --fingerprint, --voice and --pin")
+    with Site.open(arguments.site) as site:
+        if not arguments.attempts:
+            return 0 if _answer(site, arguments, Listed("1", files)).granted else 1
+        for attempt in read_attempts(arguments.attempts):
+            _answer(site, arguments, attempt)
+    return 0
+
+
+def _answer(site: Site, arguments: argparse.Namespace, attempt: Listed) -> Verdict:
+    recognizer, readings = site.gate.warm(), {}
+    for trait, path in attempt.files.items():
+        try:
+            readings[trait] = recognizer.read(trait, media.load(trait, path))
+        except PoorSampleError as error:
+            notice(f"{path}: {error}")
+        except InputError as error:
+            if not arguments.attempts:
+                raise
+            notice(f"attempt {attempt.id}: {error}")  # the trait counts as not shown, and the table goes on
+    verdict = site.gate.decide(recognizer, readings, options.secret("PIN") if arguments.pin else None)
+    answer: dict[str, object] = {
+        "id": attempt.id,
+        "granted": verdict.granted,
+        "person": verdict.person and verdict.person.name,
+        "confidence": verdict.confidence,
+        "reason": verdict.reason,
+        "live": verdict.live,
+    }
+    lines = [f"{attempt.id}: " * bool(arguments.attempts) + _in_words(verdict)]
+    if arguments.scores:
+        answer["scores"] = scores = site.gate.scores(recognizer, readings)
+        if not arguments.json:
+            rows = [[f"  {name}", *map(_figure, each.values())] for name, each in scores.items()]
+            lines += options.columns([["", *Trait, "fused"], *rows])
+    options.report(arguments, answer, lines)
+    return verdict
+
+
+def _in_words(verdict: Verdict) -> str:
+    if verdict.person:
+        return f"granted: {verdict.person.name} (confidence {verdict.confidence:.2f})"
+    return f"refused: {verdict.reason}" + (f" ({verdict.stopped.name})" if verdict.stopped else "")
+
+
+def _figure(score: float | None) -> str:
+    return "-" if score is None else f"{score:.3f}"

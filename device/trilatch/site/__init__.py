@@ -1,0 +1,1 @@
+"""What a door keeps: its people, their templates, its log and its bundles, in one folder."""

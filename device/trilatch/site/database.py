@@ -1,0 +1,210 @@
+"""The site's SQLite file: connections, transactions, migrations, and the key that opens its contents."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from trilatch.errors import InputError, TrilatchError
+from trilatch.site.crypto import KEY_SIZE, Key
+
+PATIENCE = 30_000  # milliseconds that a writer waits for another
+SCRUB_STEP = 100  # milliseconds for which one try at emptying the write-ahead log may hold up writers
+SCRUB_PATIENCE = 10  # seconds
+LARGEST_IDLE_WAL = 8_000_000  # bytes
+DATA_KEY = "data key"
+
+
+class StorageError(TrilatchError):
+    """The disk is full, read-only or damaged."""
+
+
+class Transaction:
+    """One consistent view of the site."""
+
+    def __init__(self, connection: sqlite3.Connection, key: Key, writes: bool) -> None:
+        self.connection = connection
+        self.key = key  # another object after a restore, which tells caches to start afresh
+        self.writes = writes
+        self.advanced = False  # if so, what it reads may yet be undone, and belongs in `memo` alone
+        self.memo: dict[object, Any] = {}
+
+    def execute(self, sql: str, values: Sequence[object] | Mapping[str, object] = ()) -> sqlite3.Cursor:
+        return self.connection.execute(sql, values)
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.execute(sql, values).fetchall()
+        return rows[0][0] if rows else None
+
+    @property
+    def revision(self) -> int:
+        return int(self.value("SELECT revision FROM site"))
+
+    def advance(self) -> int:
+        """Mark a change that running terminals must pick up."""
+        self.advanced = True
+        return int(self.value("UPDATE site SET revision = revision + 1 RETURNING revision"))
+
+
+class Database:
+    """Safe to share between threads: each transaction borrows a connection of its own."""
+
+    def __init__(self, path: Path, site_key: Key) -> None:
+        self.path = path
+        self.site_key = site_key
+        self._idle: list[sqlite3.Connection] = []
+        self._thread = threading.local()
+        self._data_key = (b"", site_key)  # as stored, and opened
+        self._data_key_lock = threading.Lock()
+
+    def create(self, bundle: str) -> None:
+        self.path.touch(0o600, exist_ok=False)
+        with self.connection() as connection:
+            connection.execute("PRAGMA journal_mode = WAL")
+        self.migrate()
+        with self.connection() as connection:
+            sealed = self.site_key.seal(os.urandom(KEY_SIZE), DATA_KEY)
+            connection.execute("INSERT INTO site (data_key, bundle) VALUES (?, ?)", (sealed, bundle))
+
+    def migrate(self) -> None:
+        steps = sorted((resources.files("trilatch.site") / "migrations").iterdir(), key=lambda step: step.name)
+        with self.connection() as connection:
+            if _version(connection) > len(steps):
+                raise InputError(f"{self.path}: written by a newer Trilatch; upgrade this one")
+            while _version(connection) < len(steps):
+                with _atomic(connection, "BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"):
+                    for step in steps[_version(connection) :]:  # read again: another process may have been first
+                        for statement in step.read_text().split(";\n"):
+                            connection.execute(statement)
+                    connection.execute(f"PRAGMA user_version = {len(steps)}")
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        if (outer := self._current) is not None:
+            yield outer
+        else:
+            with self._begin(writes=False) as transaction:
+                yield transaction
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """All or nothing, and on the disk before it returns. Writes nest."""
+        if (outer := self._current) is None:
+            with self._begin(writes=True) as transaction:
+                yield transaction
+            if "erased" in transaction.memo:
+                self.scrub(SCRUB_PATIENCE)
+            return
+        assert outer.writes, "a write can't begin inside a read"
+        try:
+            with _atomic(outer.connection, "SAVEPOINT part", "RELEASE part", "ROLLBACK TO part", "RELEASE part"):
+                yield outer
+        except BaseException:
+            outer.memo = {name: kept for name, kept in outer.memo.items() if name == "erased"}
+            raise
+
+    def note_erasure(self, transaction: Transaction) -> None:
+        """Have the write-ahead log, which still holds the old pages, emptied after the commit."""
+        transaction.execute("UPDATE site SET last_erasure = revision")
+        transaction.memo["erased"] = True
+
+    def scrub(self, patience: float = 0) -> bool:
+        """Whether every erasure is complete. A long reader, such as a backup, can delay that."""
+        deadline = time.monotonic() + patience
+        with self.connection() as connection:
+            [(erased, scrubbed)] = connection.execute("SELECT last_erasure, last_scrub FROM site")
+            if erased <= scrubbed:
+                return True
+            connection.execute(f"PRAGMA busy_timeout = {SCRUB_STEP}")
+            try:
+                while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+                    if time.monotonic() >= deadline:
+                        return False
+                    time.sleep(SCRUB_STEP / 1000)
+            finally:
+                connection.execute(f"PRAGMA busy_timeout = {PATIENCE}")
+            connection.execute("UPDATE site SET last_scrub = max(last_scrub, ?)", (erased,))
+            return True
+
+    def check(self) -> None:
+        """Read every page, and raise StorageError at the first damage."""
+        with self.read() as transaction:
+            if (finding := transaction.value("PRAGMA quick_check(1)")) != "ok":
+                raise StorageError(f"{self.path}: damaged ({' '.join(finding.split())}); restore a backup")
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                yield connection
+            finally:
+                self._idle.append(connection)
+        except sqlite3.DatabaseError as error:
+            raise StorageError(f"{self.path}: {error}") from error
+
+    @property
+    def _current(self) -> Transaction | None:
+        return getattr(self._thread, "transaction", None)
+
+    @contextmanager
+    def _begin(self, writes: bool) -> Iterator[Transaction]:
+        begin = "BEGIN IMMEDIATE" if writes else "BEGIN"
+        with self.connection() as connection, _atomic(connection, begin, "COMMIT", "ROLLBACK"):
+            self._thread.transaction = Transaction(connection, self._key(connection), writes)
+            try:
+                yield self._thread.transaction
+            finally:
+                self._thread.transaction = None
+
+    def _key(self, connection: sqlite3.Connection) -> Key:
+        [(sealed,)] = connection.execute("SELECT data_key FROM site")
+        with self._data_key_lock:
+            if sealed != self._data_key[0]:
+                self._data_key = sealed, Key(self.site_key.unseal(sealed, DATA_KEY))
+            return self._data_key[1]
+
+    def _connect(self) -> sqlite3.Connection:
+        # On a disk gone read-only SQLite can't make its side files, and with no log to replay it needs none.
+        frozen = os.statvfs(self.path).f_flag & os.ST_RDONLY and not Path(f"{self.path}-wal").exists()
+        address = f"{self.path.absolute().as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"
+        connection = sqlite3.connect(address, PATIENCE / 1000, isolation_level=None, check_same_thread=False, uri=True)
+        try:
+            connection.executescript(
+                "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;"
+                f"PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = {LARGEST_IDLE_WAL}"
+            )
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchall()[0][0])
+
+
+@contextmanager
+def _atomic(connection: sqlite3.Connection, begin: str, commit: str, *undo: str) -> Iterator[None]:
+    connection.execute(begin)
+    try:
+        yield
+        connection.execute(commit)
+    except BaseException:
+        if connection.in_transaction:  # a full disk makes SQLite roll back by itself
+            for statement in undo:
+                connection.execute(statement)
+        raise

@@ -1,0 +1,178 @@
+"""The event log: ordered by sequence number, bounded and tamper-evident. It holds no sample and no name."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import islice
+
+import msgspec
+
+from trilatch.config.site import LogSettings
+from trilatch.site.chain import COLUMNS, ORIGIN, Chain, End, Row, token
+from trilatch.site.clock import Clock
+from trilatch.site.database import Database, Transaction
+from trilatch.site.directory import Directory, Entry, Snapshot
+from trilatch.site.log_query import EPOCH, MILLISECOND, EventFilter, find, milliseconds
+from trilatch.site.verdict import Verdict
+
+PAGE = 50  # events
+BATCH = 1_000  # events read or dropped in one transaction, so that the door never waits long
+LONGEST_TEXT = 500  # characters of a detail
+MOST_PROBLEMS = 20
+EVERYTHING = EventFilter()
+
+
+class Event(msgspec.Struct, frozen=True):
+    sequence: int
+    time: datetime
+    kind: str
+    detail: str
+    person: str | None  # an id; None if the event is about nobody, or about someone since erased
+    name: str | None
+    by: str  # the operator, or empty for the door itself
+
+
+@dataclass(frozen=True)
+class Audit:
+    events: int
+    anchor: str  # names the newest event; kept elsewhere, it later shows whether the log was swapped for an older one
+    problems: list[str]
+
+
+class Log:
+    def __init__(self, database: Database, directory: Directory, clock: Clock, settings: LogSettings) -> None:
+        self._database, self._directory, self._clock, self._settings = database, directory, clock, settings
+
+    def begin(self) -> None:
+        with self._database.write() as transaction:
+            for name in ("start", "end"):
+                self._chain(transaction).set_end(name, ORIGIN)
+
+    def append(self, kind: str, detail: str = "", *, person: str | None = None, by: str = "") -> Event:
+        """`detail` is stored in the clear and outlives an erasure, so it must not name the person."""
+        with self._database.write() as transaction:
+            people = self._directory.at(transaction)
+            now = milliseconds(self._clock.now())
+            row = Chain(transaction, people).append(now, kind, _storable(detail), _storable(by), person)
+            oldest, most = transaction.value("SELECT min(sequence) FROM events"), self._settings.most_events
+            if row.sequence - oldest >= most:
+                self._drop(transaction, oldest + min(BATCH, row.sequence - oldest - most + most // 100))
+        return _event(row, people)
+
+    def append_verdict(self, verdict: Verdict) -> Event:
+        person = verdict.person or verdict.stopped
+        return self.append("granted" if verdict.granted else "refused", verdict.reason, person=person and person.id)
+
+    def search(self, wanted: EventFilter = EVERYTHING, before: int | None = None, limit: int = PAGE) -> list[Event]:
+        """Newest first. For the next page, pass the last sequence number as `before`."""
+        with self._database.read() as transaction:
+            people = self._directory.at(transaction)
+            return [_event(row, people) for row in find(transaction, people, wanted, before, limit)]
+
+    def every(self, wanted: EventFilter = EVERYTHING, before: int | None = None) -> Iterator[Event]:
+        """All the pages of a search."""
+        while page := self.search(wanted, before, BATCH):
+            yield from page
+            before = page[-1].sequence
+
+    def after(self, sequence: int, limit: int = BATCH) -> list[Event]:
+        """Oldest first, for following the log."""
+        with self._database.read() as transaction:
+            people = self._directory.at(transaction)
+            rows = transaction.execute(
+                f"SELECT {COLUMNS} FROM events WHERE sequence > ? ORDER BY sequence LIMIT ?", (sequence, limit)
+            )
+            return [_event(Row._make(row), people) for row in rows]
+
+    def kinds(self) -> list[str]:
+        found = [""]
+        with self._database.read() as transaction:
+            while (kind := transaction.value("SELECT min(kind) FROM events WHERE kind > ?", found[-1])) is not None:
+                found.append(kind)
+        return found[1:]
+
+    def verify(self, anchor: str | None = None) -> Audit:
+        with self._database.read() as transaction:
+            chain = self._chain(transaction)
+            start, end = chain.end("start"), chain.end("end")
+            [(count, oldest, newest)] = transaction.execute("SELECT count(*), min(sequence), max(sequence) FROM events")
+            if not start or not end:
+                return Audit(count, "", [f"the signed {'end' if start else 'start'} of the log is missing or changed"])
+            problems = list(islice(chain.breaks(start, end.sequence), MOST_PROBLEMS))
+            if count and not start.sequence < oldest <= newest <= end.sequence:
+                problems.append("events were added outside the signed ends of the log")
+            if not problems and _anchor(self._link_at(transaction, start, end.sequence)) != _anchor(end):
+                problems.append("the signed end belongs to another log")
+            if anchor is not None:
+                problems += self._check_anchor(transaction, start, anchor.strip().lower())
+            return Audit(count, _anchor(end), problems)
+
+    def expire(self) -> int:
+        """Drop the events that are past their age, and count them. A doubtful clock drops none."""
+        if not self._clock.trusted():
+            return 0
+        now = self._clock.now()
+        cutoff, dropped = milliseconds(now - timedelta(self._settings.keep_days)), 0
+        while True:
+            with self._database.read() as transaction:
+                rows = transaction.execute("SELECT sequence, time FROM events ORDER BY sequence LIMIT ?", (BATCH,))
+                through = None
+                for sequence, time in rows.fetchall():
+                    if time < cutoff:
+                        through = sequence
+                    elif time <= milliseconds(now):  # one stamped in the future is as old as those around it
+                        break
+            if through is None:
+                return dropped
+            with self._database.write() as transaction:
+                dropped += self._drop(transaction, through)
+
+    def forget(self, transaction: Transaction, entry: Entry) -> None:
+        """Cut the tie between a person and their events."""
+        events = transaction.execute("SELECT sequence FROM events WHERE person = ?", (entry.row,)).fetchall()
+        transaction.connection.executemany(
+            "UPDATE events SET person = NULL, erased = ? WHERE sequence = ?",
+            [(token(entry.key, sequence), sequence) for (sequence,) in events],
+        )
+
+    def _drop(self, transaction: Transaction, through: int) -> int:
+        link = transaction.value("SELECT link FROM events WHERE sequence = ?", through)
+        if link is None:
+            through = transaction.value("SELECT min(sequence) FROM events WHERE sequence > ?", through)
+            link = transaction.value("SELECT link FROM events WHERE sequence = ?", through)
+        chain = self._chain(transaction)
+        damage = list(islice(chain.breaks(chain.end("start") or ORIGIN, through), 1))
+        dropped = transaction.execute("DELETE FROM events WHERE sequence <= ?", (through,)).rowcount
+        chain.set_end("start", End(through, link))
+        if damage:  # or back-dating an event would be a way to have it dropped without a trace
+            chain.append(milliseconds(self._clock.now()), "log_damaged", f"before it expired, {damage[0]}", "", None)
+        return dropped
+
+    def _check_anchor(self, transaction: Transaction, start: End, anchor: str) -> list[str]:
+        number = anchor.partition(":")[0]
+        sequence = int(number) if number.isdecimal() and len(number) < 19 else start.sequence
+        if sequence < start.sequence:
+            return [f"the anchor's event {sequence} has expired, so it can't be checked"]
+        found = _anchor(self._link_at(transaction, start, sequence))
+        return [] if found == anchor else [f"the log does not hold the anchor {anchor!r}"]
+
+    def _link_at(self, transaction: Transaction, start: End, sequence: int) -> End:
+        link = transaction.value("SELECT link FROM events WHERE sequence = ?", sequence)
+        return End(sequence, link) if isinstance(link, bytes) else start
+
+    def _chain(self, transaction: Transaction) -> Chain:
+        return Chain(transaction, self._directory.at(transaction))
+
+
+def _anchor(end: End) -> str:
+    return f"{end.sequence}:{end.link.hex()}"
+
+
+def _storable(text: str) -> str:
+    return "".join(each if each.isprintable() else " " for each in text[:LONGEST_TEXT])
+
+
+def _event(row: Row, people: Snapshot) -> Event:
+    entry = people.by_row.get(row.person) if row.person else None
+    who, name = (entry.person.id, entry.person.name) if entry else (None, None)
+    return Event(row.sequence, EPOCH + row.time * MILLISECOND, row.kind, row.detail, who, name, row.actor)

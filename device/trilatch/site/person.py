@@ -1,0 +1,56 @@
+"""One person's record. It is the same at every door of a building."""
+
+import re
+import uuid
+from datetime import datetime
+from typing import Self
+
+import msgspec
+
+from trilatch.access.admission import Terms
+from trilatch.access.pins import Pin
+from trilatch.errors import InputError
+from trilatch.traits import Trait
+
+FACILITIES, CARD_NUMBERS = 2**8, 2**16
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+class Card(msgspec.Struct, frozen=True):
+    """What a building's control panel knows a person by, in the 26-bit Wiegand format."""
+
+    facility: int
+    number: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        found = re.fullmatch(r"(\d{1,3})\s*[-:/, ]\s*(\d{1,5})", text.strip())
+        if not found or int(found[1]) >= FACILITIES or int(found[2]) >= CARD_NUMBERS:
+            raise InputError(f"card {text!r} is not a facility (0-255) and a number (0-65535), such as 123-45678")
+        return cls(int(found[1]), int(found[2]))
+
+    def __str__(self) -> str:
+        return f"{self.facility}-{self.number:05}"
+
+
+class Consent(msgspec.Struct, frozen=True):
+    """To the keeping of biometric samples."""
+
+    recorded: datetime
+    by: str  # the operator who recorded it
+    note: str  # how it was given
+
+
+class Person(Terms, frozen=True, kw_only=True):
+    name: str
+    added: datetime
+    id: str = msgspec.field(default_factory=new_id)
+    rule: tuple[str, ...] = ()  # empty for the site's rule
+    pin: Pin | None = None
+    card: Card | None = None
+    consent: Consent | None = None
+    samples: dict[Trait, int] = {}  # noqa: RUF012 - msgspec copies it
+    samples_stamp: str = ""  # changes whenever the samples do

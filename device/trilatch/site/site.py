@@ -1,0 +1,222 @@
+"""A site: one door's folder of settings, keys, bundles and people."""
+
+import os
+import tempfile
+import zoneinfo
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from trilatch import config as settings
+from trilatch import durable
+from trilatch.errors import InputError, PoorSampleError
+from trilatch.site.bundles import Bundles
+from trilatch.site.calendar import StoredCalendar
+from trilatch.site.clock import Clock, SystemClock
+from trilatch.site.crypto import KEY_SIZE, Key
+from trilatch.site.database import Database, StorageError
+from trilatch.site.directory import Directory
+from trilatch.site.log import Log
+from trilatch.site.people import People
+from trilatch.site.state import State
+from trilatch.traits import Trait
+
+if TYPE_CHECKING:  # these bring in the networks and codecs, which commands such as `people` don't need
+    from trilatch.media import Source
+    from trilatch.recognition.module import Reading
+    from trilatch.site.enrollment import Enrolled
+    from trilatch.site.gate import Gate
+    from trilatch.site.samples import Samples
+    from trilatch.site.templates import Templates
+    from trilatch.site.verdict import Verdict
+
+CONFIG, KEY, DATABASE, BUNDLES = "config.toml", "site.key", "site.db", "bundles"
+API = "api"  # who the log credits when a caller of the Python API doesn't say
+
+
+class Site:
+    """Threads may share one, and several processes may have the same folder open."""
+
+    def __init__(self, folder: Path, config: settings.Config, clock: SystemClock | None = None) -> None:
+        self.folder, self.config = folder, config
+        self.zone = zoneinfo.ZoneInfo(config.site.time_zone)
+        self.database = Database(folder / DATABASE, Key((folder / KEY).read_bytes()))
+        self._directory = Directory()
+        self.state = State(self.database)
+        self.clock = Clock(clock or SystemClock(), self.state, self.zone, config.site.trust_clock)
+        self.log = Log(self.database, self._directory, self.clock, config.log)
+        self.people = People(self.database, self._directory, self.log, self.state)
+        self.calendar = StoredCalendar(self.database, self.state, self.log)
+        self.bundles = Bundles(folder / BUNDLES, self.database)
+
+    @classmethod
+    def create(
+        cls,
+        folder: Path | str,
+        bundle: Path | str,
+        config: settings.Config | None = None,
+        *,
+        by: str = API,
+        clock: SystemClock | None = None,
+    ) -> Self:
+        """A config.toml that is already in the folder is kept, unless `config` is given."""
+        folder = Path(folder)
+        if (folder / DATABASE).exists():
+            raise InputError(f"{folder}: already a site")
+        if keep := config is None and (folder / CONFIG).exists():
+            config = settings.load(folder / CONFIG)
+        with drafting(folder) as draft:
+            durable.write_file(draft / KEY, os.urandom(KEY_SIZE), 0o600)
+            with cls(draft, config or settings.Config(), clock) as site:
+                if not keep:
+                    durable.write_file(draft / CONFIG, settings.render(site.config).encode(), 0o600)
+                site.database.create(site.bundles.install(Path(bundle)))
+                site.bundles.recognizer()  # refuses a bundle that this release can't run
+                site.log.begin()
+                site.log.append("site_created", f"bundle {site.bundles.live()}", by=by)
+        return cls.open(folder, clock)
+
+    @classmethod
+    def open(cls, folder: Path | str, clock: SystemClock | None = None) -> Self:
+        folder = Path(folder)
+        if not (folder / DATABASE).exists():
+            raise InputError(f"{folder}: not a site; make one with `trilatch init`")
+        site = cls(folder, settings.load(folder / CONFIG), clock)
+        try:
+            site.database.migrate()
+            site.revision()  # proves the key
+            with suppress(StorageError):  # a full disk must not keep the site from opening
+                site.database.scrub()
+        except BaseException:
+            site.close()
+            raise
+        return site
+
+    @cached_property
+    def samples(self) -> "Samples":
+        from trilatch.site.samples import Samples
+
+        return Samples(self.database, self._directory, self.people)
+
+    @cached_property
+    def templates(self) -> "Templates":
+        from trilatch.site.templates import Templates
+
+        return Templates(self.database, self._directory, self.bundles, self.log)
+
+    @cached_property
+    def gate(self) -> "Gate":
+        from trilatch.site.gate import Gate
+
+        return Gate(self)
+
+    def enroll(
+        self,
+        name: str,
+        samples: Mapping[Trait, Sequence["Source"]],
+        *,
+        by: str = API,
+        replace: bool = False,
+        twin: bool = False,
+        consent: str | None = None,
+    ) -> "Enrolled":
+        """Enroll from files or arrays, all or nothing.
+
+        `replace` takes new samples for the traits given, `twin` allows a face or voice like someone else's, and
+        `consent` says how the person agreed.
+        """
+        from trilatch.site.enrollment import enroll
+
+        return enroll(self, name, samples, by=by, replace=replace, twin=twin, consent=consent)
+
+    def identify(
+        self,
+        face: "Source | None" = None,
+        fingerprint: "Source | None" = None,
+        voice: "Source | None" = None,
+        pin: str | None = None,
+    ) -> "Verdict":
+        """What the door would answer. It moves no lock and logs nothing. A poor sample counts as not shown."""
+        from trilatch import media
+
+        recognizer = self.gate.warm()
+        readings: dict[Trait, Reading] = {}
+        for trait, source in zip(Trait, (face, fingerprint, voice), strict=True):
+            if source is not None:
+                with suppress(PoorSampleError):
+                    readings[trait] = recognizer.read(trait, media.take(trait, source))
+        return self.gate.decide(recognizer, readings, pin)
+
+    def remove(self, name: str, *, by: str = API) -> None:
+        """Erase all that is held on a person."""
+        with self.transaction():
+            self.people.check_editable()
+            self.people.remove([self.people.named(name).id], by)
+
+    def revision(self) -> int:
+        """Rises with every change to people, templates, the calendar or the live bundle, by any process."""
+        with self.database.read() as transaction:
+            return transaction.revision
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """Makes the changes inside it one. Other writers wait, so keep it short."""
+        return self.database.write()
+
+    def derive_key(self, purpose: str) -> bytes:
+        """A secret for one purpose, which a restore brings back."""
+        with self.database.read() as transaction:
+            return transaction.key.derive(f"purpose {purpose}".encode()).secret
+
+    def vouch_for_clock(self, by: str) -> None:
+        with self.transaction():
+            self.clock.vouch()
+            self.log.append("clock_confirmed", by=by)
+
+    def check(self) -> None:
+        """Raises StorageError if the database or anyone's record is damaged."""
+        self.database.check()
+        if damaged := self.people.snapshot().damaged:
+            raise StorageError(
+                f"{self.database.path}: {len(damaged)} of the people's records are damaged; restore a backup"
+            )
+
+    def tidy(self) -> None:
+        """Upkeep, for about once a minute: note the time, expire old events and finish erasures."""
+        self.clock.note()
+        self.log.expire()
+        self.database.scrub()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` on success. The database goes last, as it marks a site."""
+    made = not folder.exists()
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as scratch:
+            draft = Path(scratch)
+            yield draft
+            durable.sync_tree(draft)
+            for file in sorted(draft.rglob("*"), key=lambda path: path.name == DATABASE):
+                target = folder / file.relative_to(draft)
+                if file.name == DATABASE:
+                    for stale in folder.glob(f"{DATABASE}-*"):
+                        stale.unlink()
+                if file.is_file():
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    file.replace(target)
+                    durable.sync(target.parent)
+    finally:
+        if made and not any(folder.iterdir()):
+            folder.rmdir()

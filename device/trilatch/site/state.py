@@ -1,0 +1,30 @@
+"""Small named values that outlive a restart, encrypted."""
+
+from typing import TypeVar
+
+import msgspec
+
+from trilatch.site.database import Database
+
+T = TypeVar("T")
+
+
+class State:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, name: str, kind: type[T]) -> T | None:
+        with self._database.read() as transaction:
+            sealed = transaction.value("SELECT content FROM state WHERE name = ?", name)
+        if sealed is None:
+            return None
+        return msgspec.msgpack.decode(transaction.key.derive(b"state").unseal(sealed, f"state {name}"), type=kind)
+
+    def put(self, name: str, value: object) -> None:
+        with self._database.write() as transaction:
+            sealed = transaction.key.derive(b"state").seal(msgspec.msgpack.encode(value), f"state {name}")
+            transaction.execute("REPLACE INTO state VALUES (?, ?)", (name, sealed))
+
+    def delete(self, name: str) -> None:
+        with self._database.write() as transaction:
+            transaction.execute("DELETE FROM state WHERE name = ?", (name,))

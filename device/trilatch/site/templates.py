@@ -1,0 +1,163 @@
+"""People's templates, tagged with the models that made them, so that a new bundle's can be built beside the live ones."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from trilatch.errors import PoorSampleError
+from trilatch.recognition import module
+from trilatch.recognition.gallery import Gallery
+from trilatch.recognition.recognizer import Recognizer
+from trilatch.site.bundles import Bundles
+from trilatch.site.crypto import Key, SealError
+from trilatch.site.database import Database, Transaction
+from trilatch.site.directory import Directory, Entry
+from trilatch.site.log import Log
+from trilatch.site.person import Person
+from trilatch.site.samples import StoredSample, read_samples
+from trilatch.traits import Trait
+
+
+class Loaded(NamedTuple):
+    site_key: Key | None
+    template_keys: Mapping[Trait, str]
+    revision: int
+    gallery: Gallery
+
+
+NOTHING = Loaded(None, {}, -1, Gallery({}))
+
+
+def keys_of(recognizer: Recognizer) -> dict[Trait, str]:
+    return {trait: recognizer.bundle.template_key(trait) for trait in Trait}
+
+
+class Templates:
+    def __init__(self, database: Database, directory: Directory, bundles: Bundles, log: Log) -> None:
+        self._database, self._directory, self._bundles, self._log = database, directory, bundles, log
+        self._loaded = NOTHING
+
+    def gallery(self, recognizer: Recognizer) -> Gallery:
+        """Everyone's templates for this bundle, by id, read afresh."""
+        with self._database.read() as transaction:
+            return self._catch_up(transaction, NOTHING, keys_of(recognizer)).gallery
+
+    def current(self, recognizer: Recognizer) -> Gallery:
+        """The same, kept between calls and brought up to date by reading only the people who changed."""
+        with self._database.read() as transaction:
+            loaded = self._catch_up(transaction, self._loaded, keys_of(recognizer))
+            if not transaction.advanced:
+                self._loaded = loaded
+            return loaded.gallery
+
+    def put(self, who: str, recognizer: Recognizer, made: Mapping[Trait, module.Templates]) -> None:
+        """Store templates that were made from the person's stored samples."""
+        keys = keys_of(recognizer)
+        with self._database.write() as transaction:
+            entry = self._directory.at(transaction).entries[who]
+            for trait, templates in made.items():
+                packed = module.pack_templates(templates)
+                content = entry.key.seal(packed, _context(trait, keys[trait])) if templates else None
+                transaction.execute(
+                    "REPLACE INTO templates VALUES (?, ?, ?, ?)", (entry.row, trait, keys[trait], content)
+                )
+            live = self._bundles.template_keys(self._bundles.live())
+            if any(keys[trait] == live[trait] for trait in made):
+                transaction.execute(
+                    "UPDATE people SET revision = ? WHERE person = ?", (transaction.advance(), entry.row)
+                )
+
+    def build(self, recognizer: Recognizer | None = None) -> list[tuple[Person, Trait]]:
+        """Make the templates that a bundle lacks, the live one by default. Other work goes on meanwhile, and an
+        interrupted build resumes. Returns those whose samples give that bundle no template."""
+        recognizer = recognizer or self._bundles.recognizer()
+        keys = keys_of(recognizer)
+        while missing := self._missing(keys):
+            for who, trait in missing:
+                samples = self._samples(who, trait)
+                templates = _make(recognizer, samples)
+                with self._database.write():
+                    if samples and self._samples(who, trait) == samples:
+                        self.put(who, recognizer, {trait: templates})
+        with self._database.read() as transaction:
+            people = self._directory.at(transaction).by_row
+            rows = transaction.execute("SELECT person, trait, template_key FROM templates WHERE content IS NULL")
+            return [
+                (people[row].person, Trait(trait)) for row, trait, key in rows if key == keys[trait] and row in people
+            ]
+
+    def switch(self, bundle: str, by: str) -> bool:
+        """Make an installed bundle live, unless someone still lacks its templates."""
+        with self._database.write() as transaction:
+            if self._missing(self._bundles.template_keys(bundle)):
+                return False
+            if (old := self._bundles.live()) != bundle:
+                transaction.execute("UPDATE site SET bundle = ?", (bundle,))
+                transaction.advance()
+                self._log.append("bundle_switched", f"from {old} to {bundle}", by=by)
+            return True
+
+    def prune(self, *bundles: str) -> None:
+        """Drop the templates that neither these bundles nor the live one can use."""
+        with self._database.write() as transaction:
+            kept = [self._bundles.template_keys(name) for name in {*bundles, self._bundles.live()}]
+            for trait in Trait:
+                transaction.execute(
+                    f"DELETE FROM templates WHERE trait = ? AND template_key NOT IN ({', '.join('?' * len(kept))})",
+                    (trait, *(keys[trait] for keys in kept)),
+                )
+
+    def _missing(self, keys: Mapping[Trait, str]) -> list[tuple[str, Trait]]:
+        with self._database.read() as transaction:
+            people = self._directory.at(transaction).by_row
+            query = "SELECT person FROM samples WHERE trait = :trait EXCEPT SELECT person FROM templates WHERE trait = :trait AND template_key = :key"
+            return [
+                (people[row].person.id, trait)
+                for trait, key in keys.items()
+                for (row,) in transaction.execute(query, {"trait": trait, "key": key})
+                if row in people
+            ]
+
+    def _samples(self, who: str, trait: Trait) -> list[StoredSample]:
+        with self._database.read() as transaction:
+            entry = self._directory.at(transaction).entries.get(who)
+            return read_samples(transaction, entry, trait) if entry else []
+
+    def _catch_up(self, transaction: Transaction, known: Loaded, keys: Mapping[Trait, str]) -> Loaded:
+        revision = transaction.revision
+        if known.site_key is not transaction.key or known.template_keys != keys or known.revision > revision:
+            known = NOTHING
+        changed = transaction.execute("SELECT id FROM people WHERE revision > ?", (known.revision,)).fetchall()
+        if not changed:
+            return Loaded(transaction.key, keys, revision, known.gallery)
+        entries, people = self._directory.at(transaction).entries, dict(known.gallery.people)
+        for (who,) in changed:
+            people.pop(who, None)
+            if who in entries and (templates := _read(transaction, entries[who], keys)):
+                people[who] = templates
+        return Loaded(transaction.key, keys, revision, Gallery(people))
+
+
+def _read(transaction: Transaction, entry: Entry, keys: Mapping[Trait, str]) -> dict[Trait, module.Templates]:
+    rows = transaction.execute(
+        "SELECT trait, template_key, content FROM templates WHERE person = ? AND template_key IN (?, ?, ?)",
+        (entry.row, *keys.values()),
+    )
+    found = {}
+    for trait, key, content in rows.fetchall():
+        if content is not None and key == keys[trait]:
+            with suppress(SealError):  # one damaged row keeps one person out, not everyone
+                found[Trait(trait)] = module.unpack_templates(entry.key.unseal(content, _context(trait, key)))
+    return found
+
+
+def _make(recognizer: Recognizer, samples: Sequence[StoredSample]) -> module.Templates:
+    readings = []
+    for sample in samples:
+        with suppress(PoorSampleError):
+            readings.append(recognizer.read(sample.trait, sample.decode()))
+    return recognizer.enroll(readings) if readings else {}
+
+
+def _context(trait: str, key: str) -> str:
+    return f"{trait} template {key}"

@@ -1,0 +1,20 @@
+"""The answer to an attempt."""
+
+from dataclasses import dataclass
+
+from trilatch.access.admission import Obstacle
+from trilatch.recognition.decision import Reason
+from trilatch.site.person import Person
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reason: Reason | Obstacle
+    confidence: float = 0.0
+    live: bool | None = None  # None for a single frame, or when undecided
+    person: Person | None = None  # only on a grant
+    stopped: Person | None = None  # recognized, then stopped by their schedule or suspension
+
+    @property
+    def granted(self) -> bool:
+        return self.person is not None

@@ -1,0 +1,70 @@
+"""Checks before an enrollment: that the samples are of one person, and of nobody already enrolled."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from trilatch.recognition.budgets import GATES, STRANGER_BUDGET
+from trilatch.recognition.gallery import Gallery
+from trilatch.recognition.module import Reading
+from trilatch.recognition.recognizer import Recognizer
+from trilatch.traits import Array, Trait
+
+# The log-likelihood ratio below which two samples are plainly of different people.
+PLAINLY_DIFFERENT = {Trait.FACE: -6.0, Trait.FINGERPRINT: -6.0, Trait.VOICE: -6.0}
+
+
+class Likeness(NamedTuple):
+    person: str
+    traits: tuple[Trait, ...]  # those that point to that person
+    conclusive: bool
+
+
+def factions(recognizer: Recognizer, readings: Sequence[Reading]) -> list[list[int]]:
+    """The readings of one trait, grouped by whose they seem to be, largest group first."""
+    groups = [[index] for index in range(len(readings))]
+    if len(groups) > 1:
+        scores = _pairwise(recognizer, readings)
+        while len(groups) > 1:  # average linkage, so that one chance likeness can't join two people
+            first, second = max(combinations(groups, 2), key=lambda pair: scores[np.ix_(*pair)].mean())
+            if scores[np.ix_(first, second)].mean() < PLAINLY_DIFFERENT[readings[0].trait]:
+                break
+            groups.remove(second)
+            first.extend(second)
+    return sorted(groups, key=len, reverse=True)
+
+
+def likeness(
+    recognizer: Recognizer, readings: Mapping[Trait, Sequence[Reading]], gallery: Gallery, but: str
+) -> Likeness | None:
+    """The enrolled person, other than `but`, to whom these samples point beyond chance."""
+    lists = [recognizer.shortlist(reading, gallery) for each in readings.values() for reading in each]
+    narrowed = [found for found in lists if found is not None]
+    people = sorted(set().union(*narrowed or [gallery.people]) - {but})
+    if not people:
+        return None
+    evidence, compared = {}, {}
+    for trait, each in readings.items():
+        templates = [gallery.people[who].get(trait, {}) for who in people]
+        decades = np.median(
+            [recognizer.compare(reading, templates, among=gallery).evidence for reading in each], axis=0
+        )
+        evidence[trait] = np.where(decades >= GATES[trait], decades, 0)
+        compared[trait] = [bool(found) for found in templates]
+    totals = np.sum(list(evidence.values()), axis=0)
+    best = int(totals.argmax())
+    if totals[best] < math.log10(len(readings) * len(gallery) / STRANGER_BUDGET):
+        return None
+    agree = tuple(trait for trait in readings if evidence[trait][best])
+    dissent = [trait for trait in readings if compared[trait][best] and trait not in agree]
+    # Relatives share a face or a voice. One of those alone settles it only if no other trait speaks against it.
+    return Likeness(people[best], agree, Trait.FINGERPRINT in agree or len(agree) > len(dissent))
+
+
+def _pairwise(recognizer: Recognizer, readings: Sequence[Reading]) -> Array:
+    singles = [recognizer.enroll([reading]) for reading in readings]
+    scores = np.nan_to_num([recognizer.compare(reading, singles).scores for reading in readings])
+    return np.asarray(np.maximum(scores, scores.T))

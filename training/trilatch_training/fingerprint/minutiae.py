@@ -9,11 +9,12 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import torch
+from scipy import optimize
 
 from trilatch import media
 from trilatch.errors import PoorSampleError
 from trilatch.recognition.fingerprint.front_end import PrintFrontEnd
-from trilatch.recognition.fingerprint.minutiae import PARAMETERS, Minutiae, Scorer, compare
+from trilatch.recognition.fingerprint.minutiae import PARAMETERS, ChanceScore, Minutiae, Parameters, Scorer, compare
 from trilatch.recognition.fingerprint.minutiae_impression import Impression, Probe
 from trilatch.recognition.models import Models
 from trilatch.traits import Array, Trait
@@ -27,6 +28,7 @@ FEWEST_PEOPLE = 1
 MOST_PEOPLE, MOST_PRINTS = 400, 8  # more add nothing to a few hundred weights
 GROUP = 12  # fingers compared with each other; neighbours in a data set tend to share a sensor
 QUICK_GROUP, QUICK_PRINTS = 6, 2
+SCRAP_SIDES = (88, 176)  # pixels; scraps of prints are probes too, so that they are judged no more kindly
 RIVALS = 32  # impressions of other fingers that each probe meets
 FIRST_SYNTHETIC = 3_000_000  # an identity far from those that the demo enrolls
 
@@ -35,18 +37,26 @@ STEPS, QUICK_STEPS, BATCH = 1500, 200, 1024
 LEARNING_RATE, WEIGHT_DECAY = 0.02, 0.05
 IMPOSTOR_WEIGHT = 10.0  # against a genuine pair's 1: a door works where false accepts are rare
 TURNED_SHARE = 0.03  # of genuine pairs taught as if the finger lay sideways, as it can on a round sensor
+CHANCE_QUANTILE = 0.99  # the furthest into the impostors' tail that a small data set can measure
 
 Finger = Sequence[Path] | int  # its files, or a synthetic identity
 
 
+class Copies(NamedTuple):
+    clean: Array
+    degraded: Array
+    scrap: Array  # never enrolled
+
+
 class Pairs(NamedTuple):
     cues: dict[str, Array]  # each shaped (pairs, poses)
+    content: Array  # of each pair's probe
     genuine: Array
 
     @classmethod
     def join(cls, parts: Sequence["Pairs"]) -> "Pairs":
         cues = {name: np.concatenate([part.cues[name] for part in parts]) for name in parts[0].cues}
-        return cls(cues, np.concatenate([part.genuine for part in parts]))
+        return cls(cues, np.hstack([part.content for part in parts]), np.hstack([part.genuine for part in parts]))
 
 
 def train(job: Job) -> Trained:
@@ -59,7 +69,9 @@ def train(job: Job) -> Trained:
     compared = in_parallel("fingerprint minutiae", partial(_compare_group, job.models, job.seed), groups)
     pairs = Pairs.join([each for group in compared for each in group])
     scorer = fit_scorer(pairs, job.seed, QUICK_STEPS if job.quick else STEPS)
-    return Trained({PARAMETERS: msgspec.json.encode(scorer)}, [_influence(scorer, pairs)])
+    impostor = ~pairs.genuine
+    chance = fit_chance(pairs.content[impostor], scorer(pairs.cues).max(axis=1)[impostor])
+    return Trained({PARAMETERS: msgspec.json.encode(Parameters(scorer, chance))}, [_influence(scorer, pairs)])
 
 
 def fit_scorer(pairs: Pairs, seed: int, steps: int) -> Scorer:
@@ -95,38 +107,55 @@ def fit_scorer(pairs: Pairs, seed: int, steps: int) -> Scorer:
     )
 
 
+def fit_chance(content: Array, impostor_scores: Array) -> ChanceScore:
+    """Quantile regression. More content never raises the line."""
+    rows = np.column_stack([content, np.ones(len(content))])
+
+    def pinball(line: Array) -> tuple[float, Array]:
+        excess = impostor_scores - rows @ line
+        slope = CHANCE_QUANTILE - (excess < 0)
+        return float(slope @ excess), -slope @ rows
+
+    slope, bias = optimize.minimize(pinball, np.zeros(2), jac=True, bounds=[(None, 0), (None, None)]).x.tolist()
+    return ChanceScore(slope, bias, lowest=slope * float(np.quantile(content, 0.9)) + bias)
+
+
 def _compare_group(models: Models, seed: int, fingers: Sequence[Finger]) -> list[Pairs]:
-    """Each touch, clean and degraded, against the other touches of its finger and against some of the rest."""
+    """Each copy of a touch against the other touches of its finger and against some of the rest."""
     front_end, minutiae = PrintFrontEnd(models), Minutiae(models)
     impressions, labels = [], []
     for owner, finger in enumerate(fingers):
         for touch, copies in enumerate(_touches(finger)):
-            for copy in copies:
+            for kind, copy in enumerate(copies):
                 with suppress(PoorSampleError):
                     impressions.append(Impression(**minutiae.describe(front_end.prepare(copy))))
-                    labels.append((owner, touch))
+                    labels.append((owner, touch, kind != Copies._fields.index("scrap")))
 
     rng = np.random.default_rng(seed)
-    owners, touches = np.array(labels).reshape(-1, 2).T
+    owners, touches, whole = np.array(labels, int).reshape(-1, 3).T
     compared = []
     for impression, owner, touch in zip(impressions, owners, touches, strict=True):
-        rivals = rng.permutation(np.flatnonzero(owners != owner))[:RIVALS]
-        others = np.append(np.flatnonzero((owners == owner) & (touches != touch)), rivals)
+        rivals = rng.permutation(np.flatnonzero((owners != owner) & whole))[:RIVALS]
+        others = np.append(np.flatnonzero((owners == owner) & (touches != touch) & whole), rivals)
         if others.size:
             cues = compare(Probe(impression), [[impressions[n]] for n in others])
-            compared.append(Pairs(cues, owners[others] == owner))
+            compared.append(Pairs(cues, np.full(len(others), impression.content()), owners[others] == owner))
     return compared
 
 
-def _touches(finger: Finger) -> list[tuple[Array, Array]]:
+def _touches(finger: Finger) -> list[Copies]:
+    """A file is always spoiled in the same way, so the network's answers stay cached whatever the seed."""
     if isinstance(finger, int):
-        rng = np.random.default_rng(finger)
-        return [(sample, degrade(sample, rng)) for sample in synthetic.samples(finger, QUICK_PRINTS)]
-    touches = []
-    for file in finger:
-        sample = media.load(Trait.FINGERPRINT, file)
-        touches.append((sample, degrade(sample, np.random.default_rng(int(cache.file_digest(file)[:8], 16)))))
-    return touches
+        return [_copies(sample, finger + n) for n, sample in enumerate(synthetic.samples(finger, QUICK_PRINTS))]
+    return [_copies(media.load(Trait.FINGERPRINT, file), int(cache.file_digest(file)[:8], 16)) for file in finger]
+
+
+def _copies(sample: Array, seed: int) -> Copies:
+    rng = np.random.default_rng(seed)
+    degraded = degrade(sample, rng)
+    height, width = rng.integers(*SCRAP_SIDES, 2)
+    top, left = rng.integers(np.subtract(degraded.shape, (height, width)))
+    return Copies(sample, degraded, degraded[top : top + height, left : left + width])
 
 
 def _influence(scorer: Scorer, pairs: Pairs) -> Bars:

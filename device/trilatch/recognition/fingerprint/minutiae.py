@@ -38,6 +38,26 @@ class Scorer(msgspec.Struct, frozen=True):
         return np.asarray(np.logaddexp(0, hidden + self.biases) @ self.output_weights + self.output_bias)
 
 
+class ChanceScore(msgspec.Struct, frozen=True):
+    """The ratio that one impostor in a hundred reaches with a probe.
+
+    A scrap of a print gives little evidence either way, so its ratios lie near zero, far above a whole print's
+    impostors. Taking this off holds a scrap to the same false-accept rate as a whole print.
+    """
+
+    slope: float  # with the probe's content
+    bias: float
+    lowest: float  # a probe richer than those of training earns nothing more
+
+    def __call__(self, content: float) -> float:
+        return max(self.slope * content + self.bias, self.lowest)
+
+
+class Parameters(msgspec.Struct, frozen=True):
+    scorer: Scorer
+    chance: ChanceScore
+
+
 class Minutiae(SubModule[PreparedPrint]):
     name = "minutiae"
 
@@ -46,8 +66,8 @@ class Minutiae(SubModule[PreparedPrint]):
         self.network = models.network(NETWORK)
 
     @cached_property
-    def scorer(self) -> Scorer:
-        return self.models.parameters(PARAMETERS, Scorer)
+    def parameters(self) -> Parameters:
+        return self.models.parameters(PARAMETERS, Parameters)
 
     def describe(self, sample: PreparedPrint) -> Features:
         x, y, cos, sin, strength = self.network(sample.image)[0].T
@@ -60,12 +80,13 @@ class Minutiae(SubModule[PreparedPrint]):
         return {f"{field} {n}": sample[field] for n, sample in enumerate(samples) for field in Impression._fields}
 
     def score(self, probe: Features, templates: Sequence[Template]) -> Array:
-        unpacked, scores = Probe(Impression(**probe)), []
+        impression = Impression(**probe)
+        unpacked, ratios = Probe(impression), []
         for start in range(0, len(templates), BATCH):
             people = [_impressions(template) for template in templates[start : start + BATCH]]
-            # Each impression is one more chance for an impostor.
-            scores.append(self.scorer(compare(unpacked, people)).max(axis=1) - np.log([*map(len, people)]))
-        return np.concatenate(scores)
+            best = self.parameters.scorer(compare(unpacked, people)).max(axis=1)
+            ratios.append(best - np.log([*map(len, people)]))  # each impression is one more chance for an impostor
+        return np.concatenate(ratios) - self.parameters.chance(impression.content())
 
 
 def compare(probe: Probe, people: Sequence[Sequence[Impression]]) -> dict[str, Array]:

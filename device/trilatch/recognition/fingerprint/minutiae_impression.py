@@ -40,6 +40,11 @@ class Impression(NamedTuple):
         rows *= _FULL_SCALE / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-3)
         return cls(minutiae, np.rint(rows).astype(np.int8), cells)
 
+    def content(self) -> float:
+        """How much there is to compare: about the logarithm of the number of strong minutiae."""
+        strength = self.minutiae[:, 3].astype(np.float32)
+        return float(np.log1p(strength @ strength))
+
 
 class Stack:
     """Impressions along a first axis. Those with fewer minutiae are filled up with ones of no strength."""

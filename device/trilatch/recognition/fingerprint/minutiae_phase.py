@@ -18,8 +18,8 @@ NOISE_PURITY, CLEAR_PURITY = 0.1, 0.6  # share of a window's energy that its wav
 _OFFSETS = np.arange(-14, 15, 2, dtype=np.float32)  # pixels; the ridges are measured at half size
 _BELL = np.exp(-0.5 * (_OFFSETS / WINDOW_SIGMA) ** 2)
 _WINDOW = np.outer(_BELL, _BELL) / _BELL.sum() ** 2
-_ANGLES = np.tile(np.arange(12) * np.pi / 12, 6)
-_WAVENUMBERS = np.geomspace(0.42, 1.1, 6).repeat(12)  # radians a pixel: periods from 15 pixels down to 5.7
+_ANGLES = np.tile(np.arange(18) * np.pi / 18, 6)
+_WAVENUMBERS = np.geomspace(0.42, 1.1, 6).repeat(18)  # radians a pixel: periods from 15 pixels down to 5.7
 _STEPS = np.array([np.pi / 255, 1 / 200, 2 * np.pi / 255, 1 / 255], np.float32)  # of each field, in a byte
 
 

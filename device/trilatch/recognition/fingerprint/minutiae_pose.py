@@ -9,10 +9,10 @@ from trilatch.recognition.fingerprint.minutiae_phase import unit, wrapped
 from trilatch.traits import Array
 
 # All chosen on the training fingers' hardest genuine pairs.
-CANDIDATES = 48  # pairs of like minutiae that vote
+CANDIDATES = 36  # pairs of like minutiae that vote
 GUESSES = 8  # for each impression
 SHARPNESS = 2.0  # of a pair's vote, in nats per unit of likeness
-UPRIGHT_PRIOR = 1.2  # nats per unit cosine of the turn: any turn can match, but most fingers land upright
+UPRIGHT_PRIOR = 1.2  # nats per unit cosine of the turn, up to 60 degrees: most fingers land upright, but any can match
 SAME_GUESS = 0.3  # agreement with an earlier guess from which a pair starts no new one
 GLANCE = np.s_[1::3, 1::3]  # the cells that are compared to rank the guesses
 GLANCE_ANGLE, GLANCE_WAVENUMBER = 0.2, 0.07  # differences at which a cell agrees by half
@@ -48,7 +48,7 @@ def guess_poses(probe: Probe, enrolled: Stack, likeness: Array) -> Poses:
     rows = np.arange(count)[:, None]
     turns = enrolled.direction[:, None] - probe.direction[:, None]
     strength = (enrolled.strength[:, None] * probe.strength[:, None]) ** 0.25
-    votes = strength * np.exp(SHARPNESS * (likeness - 1) + UPRIGHT_PRIOR * (np.cos(turns) - 1))
+    votes = strength * np.exp(SHARPNESS * (likeness - 1) + UPRIGHT_PRIOR * (np.maximum(np.cos(turns), 0.5) - 1))
     mine, theirs = np.divmod(np.argpartition(-votes.reshape(count, -1), CANDIDATES, axis=1)[:, :CANDIDATES], width)
     source, target, spin = probe.place[mine], enrolled.place[rows, theirs], unit(turns[rows, mine, theirs])
     trust = _consensus(votes[rows, mine, theirs], _agreement(source, target, spin))

@@ -1,0 +1,1 @@
+"""Serial fingerprint sensors of the ZFM family: R307, AS608 and R503."""

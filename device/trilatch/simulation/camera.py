@@ -1,0 +1,134 @@
+"""Stand-ins for picamera2 and for OpenCV's capture, with their signatures, byte orders and ways of failing."""
+
+import threading
+import time
+from concurrent.futures import TimeoutError as CaptureTimeoutError
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from trilatch.simulation.scene import Scene, Trouble
+from trilatch.traits import Array
+
+# The order of the channels in memory, which is the reverse of each format's name.
+CHANNELS = {"RGB888": "BGR", "BGR888": "RGB", "XBGR8888": "RGBX", "XRGB8888": "BGRX"}
+ROW_ALIGNMENT = 64  # bytes
+WALL = (110, 110, 110)
+
+
+class Lens:
+    """Paces the scene's frames, each scaled to fit the picture."""
+
+    def __init__(self, scene: Scene, size: tuple[int, int], seconds: float) -> None:
+        self._scene, self._size, self._seconds = scene, size, seconds
+        self._stamp: object = ()
+        self._loop: list[Array] = []
+        self._count = 0
+
+    def expose(self) -> Array:
+        time.sleep(self._seconds - time.monotonic() % self._seconds)
+        if self._scene.trouble("camera") is Trouble.HUNG:
+            threading.Event().wait()
+        if (stamp := self._scene.stamp("sight")) != self._stamp:
+            pictures = self._scene.get("sight").get("frames", np.array([[[WALL]]], np.uint8))
+            fitted = [np.asarray(ImageOps.pad(Image.fromarray(each), self._size, color=WALL)) for each in pictures]
+            self._stamp, self._loop, self._count = stamp, fitted + fitted[-2:0:-1], -1
+        self._count += 1
+        return self._loop[self._count % len(self._loop)]
+
+
+class Picamera2:
+    scene: ClassVar[Scene]
+
+    @classmethod
+    def global_camera_info(cls) -> list[dict[str, Any]]:
+        return [] if cls.scene.trouble("camera") is Trouble.UNPLUGGED else [{"Model": "imx708", "Num": 0}]
+
+    def __init__(self, camera_num: int = 0) -> None:
+        self.camera_idx = self.global_camera_info()[camera_num]["Num"]
+        self._lens: Lens | None = None
+        self._job_pending = False
+
+    def create_video_configuration(
+        self, main: Any = None, *, controls: Any = None, queue: bool = True
+    ) -> dict[str, Any]:
+        return {
+            "main": {"format": "XBGR8888", "size": (1280, 720)} | (main or {}),
+            "controls": {"FrameDurationLimits": (33333, 33333)} | (controls or {}),
+            "queue": queue,
+        }
+
+    def configure(self, camera_config: Any = None) -> None:
+        self._config = camera_config
+
+    def start(self) -> None:
+        seconds = self._config["controls"]["FrameDurationLimits"][0] / 1e6
+        self._lens = Lens(self.scene, self._config["main"]["size"], seconds)
+
+    def capture_array(self, name: str = "main", wait: float | None = None) -> Array:
+        if self._lens is None or self.scene.trouble("camera") in (Trouble.STALLED, Trouble.UNPLUGGED):
+            self._job_pending = True
+            threading.Event().wait(wait)
+            raise CaptureTimeoutError
+        frame, order = self._lens.expose(), CHANNELS[self._config[name]["format"]]
+        height, row = frame.shape[0], frame.shape[1] * len(order)
+        buffer = np.full((height, row + -row % ROW_ALIGNMENT), 255, np.uint8)
+        picture = buffer[:, :row].reshape(height, -1, len(order))
+        for source, colour in enumerate("RGB"):
+            picture[..., order.index(colour)] = frame[..., source]
+        return picture
+
+    def cancel_all_and_flush(self) -> None:
+        self._job_pending = False
+
+    def close(self) -> None:
+        if self._job_pending:
+            threading.Event().wait()
+        self._lens = None
+
+
+class VideoCapture:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._open = scene.trouble("camera") is not Trouble.UNPLUGGED
+        self._size = {CameraLibraries.CAP_PROP_FRAME_WIDTH: 640, CameraLibraries.CAP_PROP_FRAME_HEIGHT: 480}
+        self._lens: Lens | None = None
+
+    def isOpened(self) -> bool:  # noqa: N802
+        return self._open
+
+    def set(self, setting: int, value: int) -> bool:
+        self._size[setting] = value
+        return True
+
+    def grab(self) -> bool:
+        width, height = self._size.values()
+        self._lens = self._lens or Lens(self._scene, (width, height), 1 / 30)
+        self._frame = self._lens.expose()
+        return self._open and self._scene.trouble("camera") is None
+
+    def retrieve(self) -> tuple[bool, Array]:
+        return True, self._frame[..., ::-1].copy()
+
+    def release(self) -> None:
+        self._open = False
+
+
+@dataclass(frozen=True)
+class CameraLibraries:
+    """Passes for either module."""
+
+    scene: Scene
+
+    CAP_V4L2: ClassVar = 200
+    CAP_PROP_FRAME_WIDTH: ClassVar = 3
+    CAP_PROP_FRAME_HEIGHT: ClassVar = 4
+
+    @property
+    def Picamera2(self) -> type:  # noqa: N802
+        return type("Picamera2", (Picamera2,), {"scene": self.scene})
+
+    def VideoCapture(self, device: str, interface: int) -> VideoCapture:  # noqa: N802
+        return VideoCapture(self.scene)

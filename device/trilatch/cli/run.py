@@ -1,0 +1,59 @@
+"""Run the door terminal until it is stopped. Events go to the site's log, and alarms to standard error too."""
+
+import argparse
+import queue
+import signal
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from trilatch.attempts import read_attempts
+from trilatch.cli import options
+from trilatch.commands import notice
+from trilatch.errors import InputError
+from trilatch.site.site import Site
+from trilatch.terminal import integrations, systemd
+from trilatch.terminal.service import Terminal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_site(parser)
+    parser.add_argument("--simulate", action="store_true", help="use stand-ins for the sensors and the lock")
+    parser.add_argument(
+        "--attempts", type=Path, metavar="FILE.csv", help="with --simulate: play these visitors, then exit"
+    )
+    parser.add_argument(
+        "--model", type=str.lower, choices=["r307", "as608", "r503"], default="r307", help="the simulated sensor"
+    )
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.attempts and not arguments.simulate:
+        raise InputError("--attempts needs --simulate: files never move a real lock")
+    visits = read_attempts(arguments.attempts) if arguments.attempts else None
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        site = stack.enter_context(Site.open(arguments.site))
+        if arguments.simulate:
+            from trilatch.simulation import rig
+            from trilatch.simulation import visits as playing
+
+            stage = stack.enter_context(rig.Rig(site.config, arguments.model))
+        terminal = Terminal(site, stage.parts() if arguments.simulate else None)
+        notices = stack.enter_context(terminal.subscribe())
+        stack.enter_context(terminal)
+        stack.enter_context(integrations.running(terminal))
+        systemd.notify("READY=1")
+        notice(f"{site.config.site.name} is running{', simulated' * terminal.simulated}.")
+        if visits is not None:
+            for visit in visits:
+                outcome = playing.play(stage, terminal, visit)
+                options.report(arguments, outcome, [str(outcome)])
+            return 0
+        while True:
+            terminal.tend()
+            with suppress(queue.Empty):
+                # Only alarms: the system's journal is beyond the reach of an erasure, so it learns no names.
+                if (event := notices.get(timeout=0.5)).kind.startswith("alarm"):
+                    notice(f"{event.kind.replace('_', ' ')}: {event.detail}")
+    return 0

@@ -1,0 +1,85 @@
+"""The control socket in the site's folder: its messages, and the client. One JSON line asks, and lines answer."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from trilatch.errors import InputError, TrilatchError
+from trilatch.terminal.status import Progress, Status
+from trilatch.traits import Trait
+
+SOCKET = "control.sock"
+PATIENCE_SECONDS = 45.0  # the terminal may wait half a minute for the database
+
+
+class Command(msgspec.Struct, frozen=True, tag=True):
+    action: Literal["status", "unlock", "lockdown", "release"]
+    by: str
+
+
+class Enroll(msgspec.Struct, frozen=True, tag=True):
+    name: str
+    by: str
+    traits: tuple[Trait, ...] = ()
+    replace: bool = False
+    twin: bool = False
+    consent: str | None = None
+
+
+class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
+    status: Status | None = None
+    progress: Progress | None = None
+    error: str | None = None
+    bad_input: bool = False
+
+
+class NotRunningError(TrilatchError):
+    pass
+
+
+@contextmanager
+def address(folder: Path) -> Iterator[str]:
+    """A socket's path may have only 107 bytes, so reach the folder through a descriptor."""
+    descriptor = os.open(folder, os.O_PATH | os.O_DIRECTORY)
+    try:
+        yield f"/proc/self/fd/{descriptor}/{SOCKET}"
+    finally:
+        os.close(descriptor)
+
+
+def command(folder: Path, request: Command) -> Status:
+    """How the terminal stands once it has obeyed."""
+    for answer in _ask(folder, request):
+        if answer.status:
+            return answer.status
+    raise TrilatchError("the terminal stopped before it answered")
+
+
+def enroll(folder: Path, request: Enroll) -> Iterator[Progress]:
+    """Each change of progress. Hanging up cancels the enrollment."""
+    shown = None
+    for answer in _ask(folder, request):
+        if answer.progress and answer.progress != shown:
+            yield (shown := answer.progress)
+
+
+def _ask(folder: Path, request: Command | Enroll) -> Iterator[Answer]:
+    with socket.socket(socket.AF_UNIX) as channel:
+        channel.settimeout(PATIENCE_SECONDS)
+        try:
+            with address(folder) as path:
+                channel.connect(path)
+        except (FileNotFoundError, ConnectionRefusedError):
+            raise NotRunningError(f"no terminal is running at {folder}; start it with `trilatch run`") from None
+        channel.sendall(msgspec.json.encode(request) + b"\n")
+        with channel.makefile("rb") as lines:
+            for line in lines:
+                answer = msgspec.json.decode(line, type=Answer)
+                if answer.error:
+                    raise (InputError if answer.bad_input else TrilatchError)(answer.error)
+                yield answer

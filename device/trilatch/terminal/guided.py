@@ -1,0 +1,24 @@
+"""Guided enrollment from a shell: the running terminal takes the samples, and its instructions are printed here."""
+
+from trilatch.commands import notice
+from trilatch.errors import TrilatchError
+from trilatch.site.enrollment import Enrolled
+from trilatch.site.site import Site
+from trilatch.terminal import control
+from trilatch.terminal.status import Stage
+
+
+def enroll_at_terminal(
+    site: Site, name: str, *, by: str, replace: bool = False, twin: bool = False, consent: str | None = None
+) -> Enrolled:
+    """Returns once the person is stored, and raises otherwise."""
+    for progress in control.enroll(site.folder, control.Enroll(name, by, replace=replace, twin=twin, consent=consent)):
+        if progress.stage is Stage.DONE:
+            return Enrolled(site.people.named(progress.name), list(progress.notices))
+        if progress.stage is Stage.FAILED:
+            raise TrilatchError(f"{progress.name} was not enrolled: {progress.problem}")
+        if progress.problem:
+            notice(f"      again: {progress.problem}")
+        elif progress.instruction:
+            notice(f"{progress.taken + 1:>2}/{progress.needed} {progress.instruction}")
+    raise TrilatchError("the terminal stopped during the enrollment")

@@ -1,0 +1,59 @@
+"""A terminal's hardware, as its configuration describes it."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from trilatch.config.root import Config
+from trilatch.hardware import camera, microphone
+from trilatch.hardware.gpio import Gpio
+from trilatch.hardware.isolation import isolated
+from trilatch.terminal.status import Sensor
+from trilatch.traits import Array
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The libraries are the makers' own unless stand-ins are given."""
+
+    config: Config
+    lgpio: Any = None
+    cameras: Any = None
+    sounddevice: Any = None
+
+    @property
+    def simulated(self) -> bool:
+        return self.lgpio is not None
+
+    @property
+    def fitted(self) -> list[Sensor]:
+        wanted = {
+            Sensor.CAMERA: self.config.camera.kind != "none",
+            Sensor.MICROPHONE: self.config.microphone.enabled,
+            Sensor.FINGERPRINT: self.config.fingerprint.enabled,
+            Sensor.KEYPAD: self.config.keypad.device is not None,
+        }
+        return [sensor for sensor in Sensor if wanted[sensor]]
+
+    @cached_property
+    def gpio(self) -> Gpio:
+        return Gpio(self.lgpio)
+
+    @cached_property
+    def touched(self) -> Callable[[], bool]:
+        """Without a touch pin, a finger may be there at any time."""
+        settings = self.config.fingerprint
+        if settings.touch_pin is None:
+            return lambda: True
+        return self.gpio.input(settings.touch_pin, settings.touch_on == "high")
+
+    def frames(self) -> Generator[Array, None, None]:
+        return isolated(partial(camera.frames, self.config.camera, self.cameras))
+
+    def blocks(self) -> Generator[microphone.Block, None, None]:
+        return isolated(partial(microphone.blocks, self.config.microphone, self.sounddevice))
+
+    def close(self) -> None:
+        if "gpio" in vars(self):
+            self.gpio.close()

@@ -1,0 +1,218 @@
+"""The running terminal. Its public methods are the interface for integrations, and any thread may call them."""
+
+import fcntl
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from trilatch import names
+from trilatch.door.controller import TICK_SECONDS, Door
+from trilatch.door.machine import DoorAlarm, DoorState, Release
+from trilatch.errors import InputError, TrilatchError
+from trilatch.hardware import keypad
+from trilatch.recognition.bundle import MANIFEST, parse_manifest
+from trilatch.site.bundles import bundle_id
+from trilatch.site.site import KEY, Site
+from trilatch.terminal import fingers, systemd
+from trilatch.terminal.crew import Crew
+from trilatch.terminal.enrollment import Enrollment
+from trilatch.terminal.journal import Journal, Notice
+from trilatch.terminal.parts import Parts
+from trilatch.terminal.reception import Reception
+from trilatch.terminal.status import SENSOR_OF, Health, Sensor, Status
+from trilatch.terminal.supervision import Supervisor
+from trilatch.terminal.upkeep import DemoBundleError, Upkeep
+from trilatch.traits import Array, Trait
+
+LOCKDOWN = "terminal.lockdown"
+DOOR_STALL_SECONDS = 2.0
+RECEPTION_STALL_SECONDS = 90.0  # it may wait half a minute for the database
+DOOR_ALARMS = {
+    DoorAlarm.FORCED_OPEN: "the door opened while it was locked",
+    DoorAlarm.HELD_OPEN: "the door has stood open too long",
+    DoorAlarm.FIRE: "the fire input has unlocked the door, until `trilatch door release`",
+    DoorAlarm.TAMPER: "the case is open, or its wire is cut",
+}
+
+
+class Terminal:
+    """Runs inside `with`, and leaves the door locked."""
+
+    def __init__(self, site: Site, parts: Parts | None = None) -> None:
+        self.site = site
+        self._parts = parts or Parts(site.config)
+        self.simulated = self._parts.simulated
+        self._journal = Journal(site)
+        self._upkeep = Upkeep(site, self._journal, self.simulated)
+        self._crew = Crew()
+        self._supervisors: dict[Sensor, Supervisor[Any]] = {}
+        self._commanding = threading.Lock()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:  # on the way out the door locks first, and the last events are written last
+            stack.enter_context(sole_terminal(self.site.folder))
+            stack.callback(self._journal.flush)
+            stack.callback(self._parts.close)
+            stack.callback(self._crew.stop)
+            self._start_door(stack)
+            self._refuse_demo()
+            self._journal.record("started", "simulated" * self.simulated)
+            stack.callback(self._journal.record, "stopped")
+            self._start_reception()
+            self._crew.start("journal", self._journal.run)
+            self._upkeep.catch_up()
+            self._crew.start("upkeep", self._upkeep.run)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        if enrollment := self._reception.enrollment:
+            enrollment.cancel("the terminal stopped")
+        self._stack.close()
+
+    def tend(self) -> None:
+        """Call this at least once a second. It feeds the watchdog while the door is making progress."""
+        if self._crew.on_time():
+            systemd.notify("WATCHDOG=1")
+
+    def status(self) -> Status:
+        door, enrollment, recognizer = self._door.state, self._reception.enrollment, self._upkeep.recognizer
+        health = {sensor: supervisor.health for sensor, supervisor in self._supervisors.items()}
+        return Status(
+            name=self.site.config.site.name,
+            locked=door.release is None,
+            release=door.release,
+            open=None if self._parts.config.door.contact_pin is None else door.open,
+            lockdown=door.lockdown,
+            cue=self._door.cue,
+            delay_seconds=round(self._reception.delay.remaining(time.monotonic()), 1),
+            attempting=self._reception.attempting,
+            enrolling=bool(enrollment and enrollment.running),
+            sensors=dict.fromkeys(Sensor, Health.OFF) | health,
+            alarms=self._journal.alarms(),
+            bundle=bundle_id(recognizer.bundle) if recognizer else None,
+            simulated=self.simulated,
+        )
+
+    def subscribe(self) -> AbstractContextManager[queue.Queue[Notice]]:
+        """Every event as it happens, even while the disk refuses them, and "door" for each change of its state."""
+        return self._journal.subscribe()
+
+    def alarm(self, name: str, cause: str | None) -> None:
+        """Raise an integration's alarm, or clear it with None."""
+        self._journal.alarm(name, cause)
+
+    def preview(self) -> Array | None:
+        """The camera's latest RGB frame."""
+        return self._reception.sight.latest()
+
+    def unlock(self, by: str) -> None:
+        """For `unlock_seconds`, as a grant does."""
+        if not self._door.unlock(Release.OPERATOR):
+            self._journal.record("refused", "lockdown", by=by)
+            raise TrilatchError("the door is locked down; release it first")
+        self._journal.record("unlocked", by=by)
+
+    def lock_down(self, by: str) -> None:
+        self._override(self._door.lock_down, "lockdown", by)
+
+    def release(self, by: str) -> None:
+        """End a lockdown, and a fire release once the panel is back to normal."""
+        self._override(self._door.release, "released", by)
+        if self._door.state.release is Release.FIRE:
+            raise TrilatchError("the fire input is still active, so the door stays unlocked")
+
+    def enroll(
+        self,
+        name: str,
+        by: str,
+        *,
+        traits: Sequence[Trait] = (),
+        replace: bool = False,
+        twin: bool = False,
+        consent: str | None = None,
+    ) -> Enrollment:
+        """Start a guided enrollment, by default of every trait that has a sensor. No attempt is taken meanwhile."""
+        name, status = names.clean(name), self.status()
+        self.site.people.check_editable() if replace else self.site.people.check_new_name(name)
+        traits = list(dict.fromkeys(traits)) or [each for each in Trait if SENSOR_OF[each] in self._supervisors]
+        if not traits or not status.bundle:
+            raise TrilatchError(f"this terminal can't enroll: {status.alarms.get('bundle', 'it has no sensor')}")
+        for sensor in (SENSOR_OF[trait] for trait in traits):
+            if status.sensors[sensor] in (Health.OFF, Health.DOWN):
+                raise TrilatchError(f"{sensor}: {status.alarms.get(sensor, 'this terminal has none')}")
+        store = partial(self.site.enroll, name, by=by, replace=replace, twin=twin, consent=consent)
+        self._reception.begin_enrollment(enrollment := Enrollment(name, traits, store))
+        return enrollment
+
+    def _override(self, act: Callable[[], None], kind: str, by: str) -> None:
+        with self._commanding:
+            act()
+            self._journal.remember(LOCKDOWN, self._door.state.lockdown)
+            self._journal.record(kind, by=by)
+        if not self._journal.flush():
+            raise TrilatchError("done, but a restart would undo it, as the disk can't be written")
+
+    def _start_door(self, stack: ExitStack) -> None:
+        settings = self._parts.config.door
+        systemd.note_wiring(settings)
+        lockdown = bool(self.site.state.get(LOCKDOWN, bool))
+        self._door = Door(settings, lambda: self._parts.gpio, self._door_changed, lockdown)
+        stack.callback(self._door.close)
+        self._crew.repeat("door", self._door.tick, partial(time.sleep, TICK_SECONDS), DOOR_STALL_SECONDS)
+
+    def _refuse_demo(self) -> None:
+        path = self.site.bundles.path(self.site.bundles.live()) / MANIFEST
+        try:
+            demo = parse_manifest(path.read_bytes(), path).demo
+        except (InputError, OSError):
+            return  # loading it will raise the alarm, and the exit button and the fire input work meanwhile
+        if demo and not self.simulated:
+            raise DemoBundleError
+
+    def _start_reception(self) -> None:
+        parts, by = self._parts, "simulation" * self.simulated
+        reception = Reception(self.site, self._door, self._journal, lambda: self._upkeep.recognizer, time.monotonic, by)
+        self._reception = reception
+        self._crew.repeat("reception", reception.step, reception.rest, RECEPTION_STALL_SECONDS)
+        streams: dict[Sensor, tuple[Any, Any]] = {
+            Sensor.CAMERA: (parts.frames, reception.sight.add),
+            Sensor.MICROPHONE: (parts.blocks, reception.hearing.add),
+            Sensor.FINGERPRINT: (
+                lambda: fingers.touches(parts.config.fingerprint, parts.touched, lambda: self._door.cue),
+                reception.arrive,
+            ),
+            Sensor.KEYPAD: (partial(keypad.keys, parts.config.keypad.device or ""), reception.arrive),
+        }
+        self._supervisors = {sensor: Supervisor(sensor, *streams[sensor], self._journal) for sensor in parts.fitted}
+        for sensor, supervisor in self._supervisors.items():
+            self._crew.start(sensor, supervisor.run)
+
+    def _door_changed(self, before: DoorState, after: DoorState) -> None:
+        if after.release is Release.EXIT and before.release is not Release.EXIT:
+            self._journal.record("exit_button")
+        if after.open != before.open:
+            self._journal.record("door_opened" if after.open else "door_shut")
+        for alarm, cause in DOOR_ALARMS.items():
+            self._journal.alarm(alarm, cause if alarm in after.alarms else None)
+        self._journal.announce("door")
+
+
+@contextmanager
+def sole_terminal(folder: Path) -> Iterator[None]:
+    """The lock is on the folder's key, which is there even when the disk is full or read-only."""
+    descriptor = os.open(folder / KEY, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise TrilatchError(f"{folder}: its terminal is already running") from None
+        yield
+    finally:
+        os.close(descriptor)

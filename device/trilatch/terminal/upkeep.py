@@ -1,0 +1,82 @@
+"""Slow work, kept away from the door: taking in changes and new bundles, tidying, and the roster's alarm."""
+
+import math
+import threading
+import time
+
+from trilatch.errors import InputError, TrilatchError
+from trilatch.recognition import selftest
+from trilatch.recognition.recognizer import Recognizer
+from trilatch.site.bundles import bundle_id
+from trilatch.site.site import Site
+from trilatch.terminal.journal import Journal
+from trilatch.update import first_start
+from trilatch.update.status import roster_alarm
+
+POLL_SECONDS = 0.25
+RETRY_SECONDS = 30.0
+TIDY_SECONDS = 60.0
+
+
+class DemoBundleError(InputError):
+    def __init__(self) -> None:
+        super().__init__("a demo bundle knows only synthetic people, so it never drives a real lock; use --simulate")
+
+
+class Upkeep:
+    def __init__(self, site: Site, journal: Journal, simulated: bool) -> None:
+        self.recognizer: Recognizer | None = None  # the old one serves until a new one has passed its self-test
+        self._site, self._journal, self._simulated = site, journal, simulated
+        self._revision: int | None = None
+        self._failed = ("", -math.inf)
+        self._tidied_at = -math.inf
+
+    def run(self, stopping: threading.Event) -> None:
+        while not stopping.wait(POLL_SECONDS):
+            try:
+                self.catch_up()
+            except (TrilatchError, OSError) as error:
+                self._journal.alarm("site", str(error))
+            else:
+                self._journal.alarm("site", None)
+            if time.monotonic() - self._tidied_at > TIDY_SECONDS:
+                self._tidied_at = time.monotonic()
+                self._tidy()
+
+    def catch_up(self) -> None:
+        """The gate reads the people afresh for every decision; this spares the next visitor that work."""
+        revision, live = self._site.revision(), self._site.bundles.live()
+        if self.recognizer and bundle_id(self.recognizer.bundle) == live:
+            self._journal.alarm("bundle", None)
+        elif live != self._failed[0] or time.monotonic() - self._failed[1] > RETRY_SECONDS:
+            self._switch(live)
+        if self.recognizer and revision != self._revision:
+            self._site.templates.current(self.recognizer)
+            self._revision = revision
+
+    def _switch(self, live: str) -> None:
+        try:
+            self.recognizer = first_start.start(self._site, self._load)
+        except Exception as error:  # a bad bundle can break the code that loads it in any way
+            self._failed = live, time.monotonic()
+            self._journal.alarm("bundle", str(error))
+        else:
+            self._journal.alarm("bundle", None)
+            self._journal.record("bundle_loaded", bundle_id(self.recognizer.bundle))
+
+    def _load(self) -> Recognizer:
+        recognizer = self._site.bundles.recognizer()
+        if recognizer.bundle.manifest.demo and not self._simulated:
+            raise DemoBundleError
+        selftest.run(recognizer)
+        self._site.templates.current(recognizer)
+        return recognizer
+
+    def _tidy(self) -> None:
+        try:
+            self._journal.alarm("roster", roster_alarm(self._site, self._site.clock.now()))
+            self._site.tidy()
+        except (TrilatchError, OSError) as error:
+            self._journal.alarm("upkeep", str(error))
+        else:
+            self._journal.alarm("upkeep", None)

@@ -1,7 +1,6 @@
 """Adopts a user's own embedding network in place of a backbone."""
 
 import hashlib
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from trilatch.errors import InputError
 from trilatch.recognition.face.chips import CHIP_FILE, Chip
 from trilatch.traits import Trait
 from trilatch_export.adapters import UnfitNetworkError, adapt
-from trilatch_export.backbones.supply import cache_folder
+from trilatch_export.backbones.supply import cache_folder, downloads_allowed
 
 HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?:/(?P<file>[^@]+\.onnx))?(?:@(?P<revision>.+))?")
 REDUCED = re.compile(r"int8|fp16|quant", re.IGNORECASE)  # in the name of a smaller copy of a network
@@ -71,7 +70,7 @@ def _download(name: str) -> tuple[Path, Path]:
         raise InputError(f"{name}: no such file or folder, nor a Hugging Face name such as owner/model")
     folder = cache_folder() / "hub" / named["repository"] / hashlib.sha256(name.encode()).hexdigest()[:12]
     wanted = folder / (named["file"] or "")
-    if os.environ.get("TRILATCH_OFFLINE", "").lower() in ("", "0", "false", "no"):
+    if downloads_allowed():
         import huggingface_hub
 
         patterns = [f"{named['file'] or '*.onnx'}*", "README.md"]  # the last * takes weights kept beside the graph

@@ -22,6 +22,7 @@ class Box:
     centre: Array
     width: float
     angle: float  # of the line through the eyes, in radians
+    logit: float  # the detector's confidence
 
     def overlaps(self, other: "Box") -> bool:
         return bool(np.linalg.norm(self.centre - other.centre) < max(self.width, other.width) / 2)
@@ -50,9 +51,9 @@ class Detector:
             for row in _merge(rows[rows[:, 0] > LEAST_LOGIT]):
                 centre, left_eye, right_eye = to_frame(row[1:].reshape(-1, 2)[[0, 2, 3]], matrix)
                 angle = float(np.arctan2(*(right_eye - left_eye)[::-1]))
-                found.append((row[0], Box(centre, float(row[3]) / magnification(matrix), angle)))
+                found.append(Box(centre, float(row[3]) / magnification(matrix), angle, float(row[0])))
         boxes: list[Box] = []
-        for _, box in sorted(found, key=lambda each: -each[0]):
+        for box in sorted(found, key=lambda each: -each.logit):
             if not any(box.overlaps(kept) for kept in boxes):
                 boxes.append(box)
         return boxes

@@ -15,7 +15,7 @@ NETWORK, POPULATION = "face/embedding.onnx", "face/embedding.json"
 
 # Chosen on the training faces: the fewest false rejects at which every region keeps false accepts under 1%.
 CROWDING = 0.4  # weight of how near the heart of a region a face lies
-ISOLATION = 1.1  # weight of how far its region lies from the others
+ISOLATION = 0.9  # weight of how far its region lies from the others
 SOFTNESS = 1 / 32  # of the border between regions, in strangers' distances
 SCALE = 32  # turns strangers' distances into about a log-likelihood ratio
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trilatch.errors import PoorSampleError
-from trilatch.recognition.face import quality
+from trilatch.recognition.face import liveness, motion, quality
 from trilatch.recognition.face.detection import Box, Detector
 from trilatch.recognition.face.imaging import highlights
 from trilatch.recognition.face.landmarks import Landmarker
@@ -26,6 +26,7 @@ RIVAL = 0.9  # a second face this prominent, next to the first, leaves it open w
 @dataclass(frozen=True, kw_only=True)
 class PreparedFace(Prepared):
     views: tuple[View, ...]  # best first; `quality` is that of the best
+    cues: liveness.Cues | None = None  # what `live` was judged by
 
 
 class FaceFrontEnd(FrontEnd[PreparedFace]):
@@ -36,12 +37,19 @@ class FaceFrontEnd(FrontEnd[PreparedFace]):
         self.detector, self.landmarker = Detector(models), Landmarker(models)
 
     def prepare(self, sample: Sample) -> PreparedFace:
-        views = self.track(sample)
-        measured = sorted(((quality.measure(view), view) for view in views), key=lambda each: -each[0].sum())
-        return PreparedFace(quality=measured[0][0], views=tuple(view for _, view in measured[:BEST_VIEWS]))
+        views = _usable(self._track(sample))
+        measures = [quality.measure(view) for view in views]
+        best, *others = sorted(range(len(views)), key=lambda n: -measures[n].sum())
+        if not measures[best][self.measures.index("light")]:
+            raise PoorSampleError("too dark")
+        # Only one face is both matched and judged, so a live stranger can't vouch for a picture shown in turn.
+        same = motion.in_register(views[best], [views[n] for n in others])
+        cues = liveness.measure([change for _, change in same])
+        kept = (views[best], *(view for view, _ in same))[:BEST_VIEWS]
+        return PreparedFace(quality=measures[best], live=liveness.judge(cues), views=kept, cues=cues)
 
-    def track(self, sample: Sample) -> list[View]:
-        """The face in each frame that shows it, in order."""
+    def _track(self, sample: Sample) -> list[View]:
+        """The face in each frame that shows it."""
         chosen = np.linspace(0, len(sample) - 1, min(len(sample), MOST_FRAMES)).round().astype(int)
         levels = {index: highlights(sample[index]) for index in chosen}
         brightest = max(levels.values(), default=0)
@@ -51,6 +59,7 @@ class FaceFrontEnd(FrontEnd[PreparedFace]):
         failures: list[PoorSampleError] = []
         for n, frame in enumerate(frames):
             view = self.landmarker.follow(frame, views[-1]) if views else None
+            # Searching is dear, so after each failure a part of the burst is passed over.
             if view is None and len(failures) * len(frames) <= n * MOST_SEARCHES:
                 try:
                     view = self._find(frame)
@@ -60,9 +69,7 @@ class FaceFrontEnd(FrontEnd[PreparedFace]):
                 views.append(view)
         if not views:
             raise PoorSampleError("too dark") if brightest < DIM else failures[-1]
-        if not (near := [view for view in views if view.eye_distance >= LEAST_EYE_DISTANCE]):
-            raise PoorSampleError("too far away")
-        return near
+        return views
 
     def _find(self, frame: Array) -> View:
         for boxes in self.detector.search(frame):
@@ -70,13 +77,21 @@ class FaceFrontEnd(FrontEnd[PreparedFace]):
             for prominence, box in sorted(((_prominence(box, frame), box) for box in boxes), key=lambda each: -each[0]):
                 if found and prominence < RIVAL * found[0][0]:
                     break
-                if (rough := self.landmarker.fit(frame, box)) and (view := self.landmarker.follow(frame, rough)):
+                if view := self.landmarker.fit(frame, box):
                     if found:
                         raise PoorSampleError("more than one face")
                     found.append((prominence, view))
             if found:
                 return found[0][1]
         raise PoorSampleError("no face")
+
+
+def _usable(views: list[View]) -> list[View]:
+    if not (near := [view for view in views if view.eye_distance >= LEAST_EYE_DISTANCE]):
+        raise PoorSampleError("too far away")
+    if not (whole := [view for view in near if view.in_frame]):
+        raise PoorSampleError("face partly out of view")
+    return whole
 
 
 def _prominence(box: Box, frame: Array) -> float:

@@ -25,6 +25,12 @@ class View:
         return np.vstack([*eyes, points[NOSE_TIP], points[MOUTH_CORNERS]])
 
     @property
+    def in_frame(self) -> bool:
+        """Whether the eyes, nose and mouth are seen, and not guessed."""
+        points = self.five_points
+        return bool((points >= 0).all() and (points < self.image.shape[1::-1]).all())
+
+    @property
     def across(self) -> Array:
         """From the left eye to the right, in three dimensions."""
         return np.asarray(self.landmarks[RIGHT_EYE].mean(axis=0) - self.landmarks[LEFT_EYE].mean(axis=0))

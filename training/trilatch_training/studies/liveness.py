@@ -1,0 +1,80 @@
+"""Fits the liveness check and measures it on people left out. Data: `<live|print>/<person>/<burst>/<frames>`."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from trilatch import media
+from trilatch.errors import InputError, PoorSampleError
+from trilatch.recognition.face import liveness
+from trilatch.recognition.face.front_end import FaceFrontEnd
+from trilatch.recognition.models import Models
+from trilatch.traits import Sample, Trait
+from trilatch_training.error_rates import counted, per_cent
+from trilatch_training.face.degrade import degrade
+from trilatch_training.face.liveness_spoofs import SPOOFS, hold_up
+from trilatch_training.findings import Finding, Table
+from trilatch_training.trainer import in_parallel
+from trilatch_training.workbench import backbone_models
+
+LIVE, PRINT = "live", "print"
+SIMULATED_PER_PERSON = 2  # bursts whose last frame is also held up in each simulated way
+
+
+class Burst(NamedTuple):
+    person: str
+    kind: str
+    cues: liveness.Cues | None
+
+
+def run(data: Sequence[Path], seed: int) -> list[Finding]:
+    folders = [each for root in data for kind in (LIVE, PRINT) for each in sorted(root.glob(f"{kind}/*/"))]
+    if any(len({each.name for each in folders if each.parent.name == kind}) < 2 for kind in (LIVE, PRINT)):
+        raise InputError("the study needs live/<person>/<burst>/ and print/<person>/<burst>/ for two or more people")
+    work = partial(_bursts, backbone_models("face/detector.onnx", "face/landmarks.onnx"), seed)
+    bursts = [burst for found in in_parallel("liveness", work, folders) for burst in found]
+
+    people = {burst.person for burst in bursts}
+    fits = {person: fit([each for each in bursts if each.person != person]) for person in people}
+    rows = []
+    for kind in dict.fromkeys(burst.kind for burst in bursts):
+        said = [liveness.judge(each.cues, *fits[each.person]) for each in bursts if each.kind == kind]
+        counts = [str(said.count(verdict)) for verdict in (True, None, False)]
+        rows.append([kind, str(len(said)), *counts, per_cent(counted(said.count(True), len(said)))])
+    weights, offset = fit(bursts)
+    fitted = [f"{value:.2f}" for value in (*weights, offset)]
+    shipped = [f"{value:.2f}" for value in (*liveness.WEIGHTS, liveness.OFFSET)]
+    header = ["Bursts", "Count", "Live", "Undecided", "Picture", "Passed as live"]
+    return [
+        Table("Liveness, leaving one person out", header, rows),
+        Table("Log-odds of a live face", ["", "Gaze", "Depth", "Offset"], [["fitted", *fitted], ["shipped", *shipped]]),
+    ]
+
+
+def fit(bursts: Sequence[Burst]) -> tuple[list[float], float]:
+    """Weights and offset. Live bursts and pictures weigh the same, however many there are of each."""
+    known = [(each.cues[:2], each.kind.startswith(LIVE)) for each in bursts if each.cues]
+    model = LogisticRegression(C=10, class_weight="balanced").fit(*zip(*known, strict=True))
+    return model.coef_[0].tolist(), float(model.intercept_[0])
+
+
+def _bursts(models: Models, seed: int, folder: Path) -> list[Burst]:
+    front_end, rng, kind = FaceFrontEnd(models), np.random.default_rng(seed), folder.parent.name
+
+    def burst(label: str, sample: Sample) -> Burst:
+        try:
+            return Burst(folder.name, label, front_end.prepare(sample).cues)
+        except PoorSampleError:
+            return Burst(folder.name, label, None)
+
+    bursts = []
+    for n, path in enumerate(sorted(folder.glob("*/"))):
+        sample = media.load(Trait.FACE, path)
+        bursts += [burst(kind, sample), burst(f"{kind}, degraded", degrade(sample, rng))]
+        if kind == LIVE and n < SIMULATED_PER_PERSON:
+            bursts += [burst(f"simulated {name}", hold_up(sample[-1], spoof, rng)) for name, spoof in SPOOFS.items()]
+    return bursts

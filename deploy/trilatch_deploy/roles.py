@@ -1,0 +1,192 @@
+"""A repository's TUF metadata: read with every signature checked, and written so that doors never see it half done."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, TypeVar
+
+from securesystemslib.signer import Key, Signer
+from tuf.api.exceptions import RepositoryError
+from tuf.api.metadata import (
+    DelegatedRole,
+    Delegations,
+    Metadata,
+    MetaFile,
+    Root,
+    Signed,
+    Snapshot,
+    TargetFile,
+    Targets,
+    Timestamp,
+)
+
+from trilatch.durable import write_file
+from trilatch.errors import InputError, TrilatchError
+from trilatch.update import layout
+from trilatch.update.layout import BULLETIN, BULLETIN_ROLE, CATALOG, METADATA
+from trilatch_deploy.keys import OFFLINE_ROLES, ONLINE_ROLES, ROOT, SNAPSHOT, TARGETS, TIMESTAMP, KeyFolder, LastSigned
+
+S = TypeVar("S", Root, Targets, Snapshot, Timestamp)
+
+FIRST_ROOT = "root.json"
+OFFLINE_LIFE = timedelta(days=365)
+VERSIONS_KEPT = 5  # for doors that read the timestamp just before it changed
+
+
+class DamagedError(TrilatchError):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(f"{path}: damaged or tampered with ({cause}); put back a good copy of the repository")
+
+
+class Roles:
+    def __init__(self, folder: Path, keys: KeyFolder) -> None:
+        """Blank, until `create` or `load`."""
+        self.folder, self.keys = folder, keys
+        self.root = Root(consistent_snapshot=True)
+        delegated = DelegatedRole(BULLETIN_ROLE, keyids=[], threshold=1, terminating=True, paths=[BULLETIN])
+        self.targets = Targets(delegations=Delegations({}, {BULLETIN_ROLE: delegated}))
+        self.bulletin, self.snapshot, self.timestamp = Targets(), Snapshot(), Timestamp()
+        for signed in (self.root, self.targets, self.bulletin, self.snapshot, self.timestamp):
+            signed.version = 0
+        self._root_changed = False
+        self._outgoing: dict[str, Key] = {}
+
+    def create(self) -> None:
+        for role in (*OFFLINE_ROLES, *ONLINE_ROLES):
+            self._delegator(role).add_key(self.keys.create(role).public_key, role)
+        self._root_changed = True
+
+    def load(self, offline: bool, salvage: bool = False) -> None:
+        """With `offline`, trust only what those keys signed last. `salvage` drops online metadata that is damaged."""
+        if not (self.folder / FIRST_ROOT).is_file():
+            raise InputError(f"{self.folder}: not a repository; make one with `trilatch-fleet init`")
+        last = self.keys.last_signed if offline else LastSigned()
+        newest = last.root
+        while self._path(ROOT, newest + 1).exists():
+            newest += 1
+        self.root = self._read(ROOT, Root, newest)
+        if offline:
+            self.keys.signer(ROOT, self.key(ROOT))  # proves that this root is ours, and so all that it vouches for
+        try:
+            self.timestamp = self._read(TIMESTAMP, Timestamp)
+            self.snapshot = self._read(SNAPSHOT, Snapshot, self.timestamp.snapshot_meta.version)
+            self.targets = self._read(TARGETS, Targets, max(self._listed(TARGETS), last.targets))
+            self.bulletin = self._read(BULLETIN_ROLE, Targets, self._listed(BULLETIN_ROLE))
+            self.document(BULLETIN)
+        except DamagedError:
+            if not salvage:
+                raise
+            self.targets = self._read(TARGETS, Targets, last.targets)
+            self.bulletin.targets.clear()
+
+    @property
+    def offline_expiry(self) -> datetime:
+        return min(self.root.expires, self.targets.expires)
+
+    def key(self, role: str) -> Key:
+        delegator = self._delegator(role)
+        return delegator.get_key(delegator.get_delegated_role(role).keyids[0])
+
+    def document(self, name: str) -> bytes | None:
+        target = self._owner(name).targets.get(name)
+        if target is None:
+            return None
+        path = self._target_path(target)
+        try:
+            content = path.read_bytes()
+            target.verify_length_and_hashes(content)
+        except (FileNotFoundError, RepositoryError) as error:
+            raise DamagedError(path, error) from error
+        return content
+
+    def put_document(self, name: str, content: bytes) -> None:
+        target = TargetFile.from_data(name, content)
+        write_file(self._target_path(target), content)
+        self._owner(name).targets[name] = target
+
+    def replace_keys(self, roles: Collection[str]) -> None:
+        """With no roles, this only gives the root a new term of life."""
+        for role in roles:
+            self._outgoing[role] = self.key(role)
+            self._delegator(role).revoke_key(self.key(role).keyid, role)
+            self._delegator(role).add_key(self.keys.create(role).public_key, role)
+        self._root_changed = True
+
+    def commit(self, offline: bool, now: datetime, online_life: timedelta) -> None:
+        """Until the timestamp is replaced, doors see none of it. A new root comes after: outgoing keys sign too."""
+        files = {}
+        if offline:
+            files |= self._sign(TARGETS, self.targets, now + OFFLINE_LIFE)
+        files |= self._sign(BULLETIN_ROLE, self.bulletin, now + online_life)
+        self.snapshot.meta = {
+            f"{TARGETS}.json": MetaFile(self.targets.version),
+            f"{BULLETIN_ROLE}.json": MetaFile(self.bulletin.version),
+        }
+        files |= self._sign(SNAPSHOT, self.snapshot, now + online_life)
+        self.timestamp.snapshot_meta = MetaFile(self.snapshot.version)
+        files |= self._sign(TIMESTAMP, self.timestamp, now + online_life)
+        if self._root_changed:
+            files |= self._sign(ROOT, self.root, now + OFFLINE_LIFE)
+            if self.root.version == 1:
+                files[self.folder / FIRST_ROOT] = files[self._path(ROOT, 1)]
+        for path, content in files.items():
+            write_file(path, content)
+        if offline:
+            self.keys.last_signed = LastSigned(self.root.version, self.targets.version)
+        for role, key in self._outgoing.items():
+            self.keys.retire(role, key)
+        self._prune()
+
+    def _sign(self, role: str, signed: Signed, expires: datetime) -> dict[Path, bytes]:
+        signed.version += 1
+        signed.expires = expires
+        signers: list[Signer] = [self.keys.signer(role, self.key(role))]
+        if role in self._outgoing and self.keys.has(role, self._outgoing[role]):
+            signers.append(self.keys.signer(role, self._outgoing[role]))
+        metadata: Metadata[Any] = Metadata(signed)
+        for signer in signers:
+            metadata.sign(signer, append=True)
+        return {self._path(role, signed.version): metadata.to_bytes()}
+
+    def _read(self, role: str, kind: type[S], version: int = 0) -> S:
+        path = self._path(role, version)
+        try:
+            metadata = Metadata[S].from_bytes(path.read_bytes())
+            signed = metadata.signed
+            if not isinstance(signed, kind) or version not in (0, signed.version):
+                raise DamagedError(path, "it is not what its name says")
+            delegator = signed if isinstance(signed, Root) else self._delegator(role)
+            delegator.verify_delegate(role, metadata.signed_bytes, metadata.signatures)
+        except (FileNotFoundError, RepositoryError) as error:
+            raise DamagedError(path, error) from error
+        if len(delegator.get_delegated_role(role).keyids) != 1:
+            raise DamagedError(path, "its role has more than our one key")
+        return signed
+
+    def _listed(self, role: str) -> int:
+        if f"{role}.json" not in self.snapshot.meta:
+            raise DamagedError(self._path(SNAPSHOT, self.snapshot.version), f"it lacks {role}")
+        return self.snapshot.meta[f"{role}.json"].version
+
+    def _prune(self) -> None:
+        """Roots stay for good, as a new door walks them all. Catalogs are few, and stay as a record."""
+        for role, signed in ((SNAPSHOT, self.snapshot), (BULLETIN_ROLE, self.bulletin)):
+            kept = {self._path(role, signed.version - age) for age in range(VERSIONS_KEPT)}
+            for path in set((self.folder / METADATA).glob(f"*.{role}.json")) - kept:
+                path.unlink()
+        current = self._target_path(self.bulletin.targets[BULLETIN])
+        bulletins = set((self.folder / layout.TARGETS).glob(f"*.{BULLETIN}")) - {current}
+        for path in sorted(bulletins, key=lambda path: -path.stat().st_mtime_ns)[VERSIONS_KEPT - 1 :]:
+            path.unlink()
+
+    def _delegator(self, role: str) -> Root | Targets:
+        return self.targets if role == BULLETIN_ROLE else self.root
+
+    def _owner(self, document: str) -> Targets:
+        return self.targets if document == CATALOG else self.bulletin
+
+    def _path(self, role: str, version: int) -> Path:
+        return self.folder / METADATA / (f"{role}.json" if role == TIMESTAMP else f"{version}.{role}.json")
+
+    def _target_path(self, target: TargetFile) -> Path:
+        return self.folder / layout.TARGETS / target.get_prefixed_paths()[0]

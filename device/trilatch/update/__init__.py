@@ -1,0 +1,1 @@
+"""Takes signed bundles from a fleet's repository, while the door keeps working."""

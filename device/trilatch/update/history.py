@@ -1,0 +1,46 @@
+"""What a door remembers of its updates."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from trilatch.site.site import Site
+from trilatch.update.layout import Moment
+
+HISTORY = "update.history"
+ACTOR = "update"  # who the log says did it, when no person did
+
+
+class Probation(msgspec.Struct):
+    """The live bundle has yet to prove that the door starts with it."""
+
+    release: int | None
+    starts: int = 0
+
+
+class History(msgspec.Struct):
+    fleet: str = ""
+    source: str = ""
+    checked: Moment | None = None
+    problems: list[str] = []  # of that check
+    door: str | None = None  # this door's name in the catalog
+    group: str | None = None
+    release: int | None = None  # the live bundle's, if it is one
+    offered: int | None = None
+    previous: str | None = None  # the bundle before the live one, kept with its templates
+    probation: Probation | None = None
+    refused: dict[int, str] = {}  # releases that failed here, each with why
+
+
+def read(site: Site) -> History:
+    return site.state.get(HISTORY, History) or History()
+
+
+@contextmanager
+def changing(site: Site) -> Iterator[History]:
+    """In one transaction with whatever else the block writes."""
+    with site.transaction():
+        history = read(site)
+        yield history
+        site.state.put(HISTORY, history)

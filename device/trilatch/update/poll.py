@@ -1,0 +1,159 @@
+"""One check of the repository: the roster first, as it may hold a removal, and then the bundle."""
+
+import fcntl
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from trilatch.errors import InputError, TrilatchError
+from trilatch.roster import ledger as ledgers
+from trilatch.roster import sync as roster
+from trilatch.roster.holds import begin_wait
+from trilatch.roster.ledger import door_key
+from trilatch.site.database import StorageError
+from trilatch.site.site import Site
+from trilatch.update import history
+from trilatch.update.channel import TRUST, Channel, Trust, refresh, trust_in, work_folder
+from trilatch.update.history import ACTOR
+from trilatch.update.source import Source, is_url
+
+ROUND_S = 300.0  # however long the work, the roster is looked at this often
+
+
+class Outcome(msgspec.Struct):
+    """Lines for the operator. Whatever the problems, the door goes on with what it has."""
+
+    changes: list[str] = []
+    problems: list[str] = []
+    transferred: int = 0  # bytes
+
+
+def check(
+    site: Site,
+    address: str | None = None,
+    *,
+    root: Path | None = None,
+    replace_root: bool = False,
+    retry: bool = False,
+    roster_only: bool = False,
+    by: str = ACTOR,
+) -> Outcome:
+    """Check for updates and apply them. Raises only if it can't begin: no source, no root, or a check under way."""
+    address = address or site.config.updates.source or history.read(site).source
+    if not address:
+        raise InputError("no repository is known; give its URL or folder with --from, or set [updates] source")
+    trust_in(site, root, replace_root)
+    with _alone(site):
+        poll = _Poll(site, Source(address))
+        with poll.noting_problems():
+            poll.begin(trust_in(site, root, replace_root), retry)
+            poll.take_roster()
+            if not roster_only:
+                poll.take_bundle()
+        with suppress(StorageError):
+            poll.record(by)
+    poll.outcome.transferred = poll.source.transferred
+    return poll.outcome
+
+
+def after_restore(site: Site) -> str | None:
+    """A backup may hold people who have since been removed, so ask for the newest roster at once. Returns a notice."""
+    if site.state.get(TRUST, Trust) is None:
+        return None
+    work_folder(site).mkdir(exist_ok=True)  # the timer runs only where this exists
+    with ledgers.changing(site) as ledger:
+        ledger.restored = ledger.joined is not None
+    try:
+        problems = check(site, roster_only=True).problems
+    except TrilatchError as error:
+        problems = [str(error)]
+    with ledgers.changing(site) as ledger:
+        if not ledger.restored:
+            return "This site has the newest roster." if ledger.joined else None
+        begin_wait(site, ledger)
+    cause = problems[0] if problems else "none is sealed to this door"
+    return f"Everyone is suspended until the newest roster arrives ({cause}); `trilatch roster leave` overrules."
+
+
+class _Poll:
+    channel: Channel
+
+    def __init__(self, site: Site, source: Source) -> None:
+        self.site, self.source, self.outcome = site, source, Outcome()
+        self.group: str | None = None
+
+    def begin(self, trust: Trust, retry: bool) -> None:
+        self.channel = channel = refresh(self.site, self.source, trust)
+        name = channel.catalog.door_named_by(str(door_key(self.site).public))
+        self.group = channel.catalog.doors[name].group if name else None
+        offered = channel.catalog.release_for(self.group)
+        with history.changing(self.site) as record:
+            if retry or record.fleet != channel.fleet:
+                record.refused.clear()
+            # A USB stick that stands in for the network once must not send the timer to an empty socket ever after.
+            if is_url(self.source.address) or not is_url(record.source) or record.fleet != channel.fleet:
+                record.source = self.source.address
+            record.fleet, record.door, record.group = channel.fleet, name, self.group
+            record.offered = offered.number if offered else None
+            if offered and offered.bundle == self.site.bundles.live():
+                record.release = offered.number
+
+    def take_roster(self) -> None:
+        with self.noting_problems():
+            while True:
+                progress = roster.sync(self.site, self.channel, time.monotonic() + ROUND_S)
+                self.outcome.changes += progress.changes
+                self.outcome.problems += progress.problems
+                if progress.finished:
+                    return
+                self.channel = refresh(self.site, self.source)
+
+    def take_bundle(self) -> None:
+        from trilatch.update.follow import follow  # ONNX Runtime is slow to import
+
+        done = threading.Event()
+
+        def keep_polling() -> None:
+            while not done.wait(ROUND_S):
+                with self.noting_problems():
+                    self.channel = refresh(self.site, self.source)
+                    self.take_roster()
+
+        keeper = threading.Thread(target=keep_polling, daemon=True)
+        keeper.start()
+        try:
+            if change := follow(self.site, lambda: self.channel, self.group):
+                self.outcome.changes.append(change)
+        finally:
+            done.set()
+            keeper.join()
+
+    def record(self, by: str) -> None:
+        with history.changing(self.site) as record:
+            for problem in self.outcome.problems:
+                if problem not in record.problems:  # an outage is one event, not one for each poll
+                    self.site.log.append("update_failed", problem, by=by)
+            record.checked, record.problems = self.site.clock.now(), self.outcome.problems
+
+    @contextmanager
+    def noting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except (TrilatchError, OSError) as error:
+            if str(error) not in self.outcome.problems:
+                self.outcome.problems.append(str(error))
+
+
+@contextmanager
+def _alone(site: Site) -> Iterator[None]:
+    work_folder(site).mkdir(exist_ok=True)
+    with (work_folder(site) / "lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise TrilatchError("another check for updates is under way") from error
+        yield

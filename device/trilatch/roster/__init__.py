@@ -1,0 +1,1 @@
+"""Carries people from one site, the registrar, to every other door of a fleet."""

@@ -1,0 +1,54 @@
+"""What a door remembers of the roster. It is in the database, so a backup keeps it in step with the people."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from trilatch.roster.keys import DoorKey
+from trilatch.site.site import Site
+from trilatch.update.layout import Moment
+
+LEDGER = "roster.ledger"
+ACTOR = "roster"  # who the log says did it
+
+
+class Ledger(msgspec.Struct):
+    fleet: str = ""
+    joined: Moment | None = None
+    registrar: bool = False
+    position: tuple[int, int] = (0, 0)  # term and sequence of the latest roster taken or made here
+    issued: Moment | None = None  # of the latest that was seen in the repository
+    complete: bool = True
+    envelope: str = ""  # the hash of the last that was fully applied
+    shards: dict[int, str] = {}  # the hash of each that is fully applied, or "" for an empty one
+    outsiders: set[str] = set()  # people here who are not in the roster
+    reinstatements: int = 0
+    barred: set[str] = set()  # removed without the registrar
+    held: set[str] = set()  # suspended only because they are barred
+    restored: bool = False  # from a backup, and not yet checked against the repository
+    waiting: set[str] = set()  # suspended only until that check
+
+
+class Progress(msgspec.Struct):
+    changes: list[str] = []
+    problems: list[str] = []
+    finished: bool = True
+
+
+def read(site: Site) -> Ledger:
+    return site.state.get(LEDGER, Ledger) or Ledger()
+
+
+@contextmanager
+def changing(site: Site) -> Iterator[Ledger]:
+    """In one transaction with whatever else the block writes."""
+    with site.transaction():
+        ledger = read(site)
+        yield ledger
+        if ledger != read(site):
+            site.state.put(LEDGER, ledger)
+
+
+def door_key(site: Site) -> DoorKey:
+    return DoorKey(site.derive_key("roster sealing"), site.derive_key("roster signing"))

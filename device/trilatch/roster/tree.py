@@ -1,0 +1,91 @@
+"""The roster as files: a tree in which each node holds the hash and the key of those below it.
+
+    head -> envelope -> table -> shards -> each person's samples
+
+A change makes new files only along its own path, so that is all that a door downloads. Only the table's key is sealed
+to the doors, and it is new with every change, so a door that is dropped reads nothing later and nothing is encrypted
+twice.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import msgspec
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+
+from trilatch.errors import TrilatchError
+from trilatch.roster.keys import DoorKey, PublicDoorKey
+from trilatch.site.crypto import Key
+from trilatch.site.person import Person
+from trilatch.update.layout import ROSTER, Blob, RosterHead
+from trilatch.update.source import Source
+
+T = TypeVar("T")
+
+SHARDS = 256  # with 10,000 people the table and a shard are about the same size
+NONCE = bytes(12)  # a key encrypts one content only
+
+
+class Link(msgspec.Struct, frozen=True, array_like=True):
+    blob: Blob
+    key: bytes
+
+
+class Entry(msgspec.Struct, frozen=True, array_like=True):
+    person: Person
+    samples: Link
+
+
+class Shard(msgspec.Struct):
+    entries: list[Entry] = []
+    removed: list[str] = []  # ids, for good: a site restored from any backup learns whom to erase
+
+
+class Table(msgspec.Struct):
+    shards: list[Link | None]  # None for an empty one
+    calendar: Link
+
+
+def shard_of(person_id: str) -> int:
+    return hashlib.sha256(person_id.encode()).digest()[0] % SHARDS
+
+
+class Writer:
+    def __init__(self, secret: bytes, store: Callable[[bytes], Blob]) -> None:
+        self._secret, self._store = Key(secret), store
+
+    def write(self, node: object) -> Link:
+        """The same node gives the same file. The secret keeps outsiders from testing a guess at its content."""
+        content = msgspec.msgpack.encode(node, order="deterministic")
+        key = self._secret.sign(content)
+        return Link(self._store(ChaCha20Poly1305(key).encrypt(NONCE, content, None)), key)
+
+    def envelope(self, table: Link, doors: Iterable[PublicDoorKey]) -> Blob:
+        content = msgspec.msgpack.encode(table)
+        return self._store(msgspec.msgpack.encode({door.address: door.seal(content) for door in doors}))
+
+
+class Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def read(self, link: Link, kind: type[T]) -> T:
+        try:
+            content = ChaCha20Poly1305(link.key).decrypt(NONCE, self._source.blob(ROSTER, link.blob), None)
+        except InvalidTag as error:
+            raise TrilatchError("a file of the roster does not open with its key") from error
+        return _decode(content, kind)
+
+    def table(self, head: RosterHead, key: DoorKey) -> Table | None:
+        """None if the roster is not sealed to this door."""
+        sealed = _decode(self._source.blob(ROSTER, head.envelope), dict[str, bytes]).get(key.public.address)
+        return None if sealed is None else self.read(_decode(key.unseal(sealed), Link), Table)
+
+
+def _decode(content: bytes, kind: type[T]) -> T:
+    try:
+        return msgspec.msgpack.decode(content, type=kind)
+    except msgspec.DecodeError as error:
+        raise TrilatchError(f"can't read the roster ({error}); does the registrar run a later Trilatch?") from error

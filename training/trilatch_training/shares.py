@@ -1,6 +1,5 @@
 """Keeps the people who fit, calibrate and test apart."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from enum import Enum, auto
 from itertools import cycle
 from pathlib import Path
 
-from trilatch import dataset
+from trilatch import dataset, names, tables
 from trilatch.dataset import PersonFiles
 from trilatch.errors import InputError
 from trilatch_training.cache import digest
@@ -58,13 +57,19 @@ def gather(folders: Sequence[Path]) -> list[Subject]:
         for stratum in strata.values():
             for person, share in zip(stratum, cycle(DEAL)):
                 shares.setdefault(person.name, share)
-        subjects += [Subject(each, source, shares[each.name], groups.get(each.name, ())) for each in people]
+        subjects += [Subject(each, source, shares[each.name], groups.get(names.fold(each.name), ())) for each in people]
     return subjects
 
 
 def read_groups(folder: Path) -> dict[str, tuple[str, ...]]:
-    """From `groups.csv`: a `person` column, and a column for each way of grouping people."""
-    if not (folder / "groups.csv").exists():
+    """From `groups.csv`, by folded name: a `person` column, and a column for each way of grouping people."""
+    path = next((each for each in folder.iterdir() if each.name.lower() == "groups.csv"), None)
+    if path is None:
         return {}
-    with (folder / "groups.csv").open() as file:
-        return {row.pop("person"): tuple(f"{k}: {v}" for k, v in row.items()) for row in csv.DictReader(file)}
+    content, columns = tables.read_file(path), {"person": ("name",)}
+    ways = tables.parse(content, str(path), columns).ignored
+    table = tables.parse(content, str(path), columns | dict.fromkeys(ways, ()))
+    return {
+        names.fold(row.cells["person"]): tuple(f"{way}: {row.cells[way]}".lower() for way in ways if row.cells[way])
+        for row in table.rows
+    }

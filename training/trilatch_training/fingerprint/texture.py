@@ -1,7 +1,6 @@
 """Learns how much each of the texture matcher's measures says about a pair of prints."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -9,18 +8,14 @@ import msgspec
 import numpy as np
 from scipy import optimize, special
 
-from trilatch import media
-from trilatch.dataset import PersonFiles
-from trilatch.errors import PoorSampleError
-from trilatch.recognition.fingerprint.front_end import PrintFrontEnd
 from trilatch.recognition.fingerprint.texture import PARAMETERS, Judge, Judges, Probe, Texture
 from trilatch.recognition.fingerprint.texture_warp import FIT_MEASURES
 from trilatch.recognition.models import Models
 from trilatch.recognition.submodule import Features
-from trilatch.traits import Array, Sample, Trait
+from trilatch.traits import Array, Sample
 from trilatch_training.findings import Bars
-from trilatch_training.fingerprint import synthetic
 from trilatch_training.fingerprint.degrade import degrade
+from trilatch_training.fingerprint.fingers import Finger, generated, impressions, readable, with_pairs
 from trilatch_training.trainer import Job, Trained, in_parallel
 
 FEWEST_PEOPLE = 1
@@ -28,7 +23,6 @@ MOST_PEOPLE = 400  # more add nothing to eighteen numbers
 ENROLLED, PROBES = 3, 5  # impressions of a finger
 GROUP = 16  # fingers compared with each other; neighbours in a data set tend to share a sensor
 QUICK_GROUP, QUICK_PROBES = 5, 1
-FIRST_SYNTHETIC = 2_000_000  # an identity far from those that the demo enrolls
 
 FITTED_IMPOSTORS = 0.15  # share of impostors' poses that go on from the glance; at 0.05 the errors are still the same
 HOPELESS = 0.02  # chance that a genuine pair has nothing in common, so that such pairs don't bend the judge
@@ -47,9 +41,9 @@ def train(job: Job) -> Trained:
     if job.starter:  # the measures don't depend on the sensor, so there is nothing to adapt
         return Trained(dict(job.starter))
     size, probes = (QUICK_GROUP, QUICK_PROBES) if job.quick else (GROUP, PROBES)
-    people = [person for person in job.people if len(person.files[Trait.FINGERPRINT]) > 1][:MOST_PEOPLE]
-    groups: list[Sequence[PersonFiles | int]] = [people[at : at + size] for at in range(0, len(people), size)]
-    groups.append(range(FIRST_SYNTHETIC, FIRST_SYNTHETIC + size))  # so that any data set gives both kinds of pair
+    people = with_pairs(job.people)[:MOST_PEOPLE]
+    groups: list[Sequence[Finger]] = [people[at : at + size] for at in range(0, len(people), size)]
+    groups.append(generated(size))  # so that any data set gives both kinds of pair
     compared = in_parallel("fingerprint texture", partial(_compare, job.models, job.seed, probes), enumerate(groups))
     genuine, glances, fits = zip(*(each for group in compared for each in group), strict=True)
 
@@ -84,21 +78,17 @@ def fit_judge(comparisons: Sequence[Array], genuine: Array) -> Judge:
     return Judge(weights, float(bias - centre @ weights - special.logit(genuine.mean())))
 
 
-def _compare(models: Models, seed: int, probes: int, task: tuple[int, Sequence[PersonFiles | int]]) -> list[Comparison]:
+def _compare(models: Models, seed: int, probes: int, task: tuple[int, Sequence[Finger]]) -> list[Comparison]:
     number, fingers = task
     rng = np.random.default_rng([seed, number])
-    front_end, texture = PrintFrontEnd(models), Texture(models)
+    texture = Texture(models)
 
     def describe(samples: Sequence[Sample]) -> list[Features]:
-        described = []
-        for sample in samples:
-            with suppress(PoorSampleError):
-                described.append(texture.describe(front_end.prepare(sample)))
-        return [each for each in described if each is not None]
+        return [features for each in readable(models, samples) if (features := texture.describe(each))]
 
     templates, shown = {}, []
     for owner, finger in enumerate(fingers):
-        samples = _impressions(finger, ENROLLED + probes)
+        samples = impressions(finger, ENROLLED + probes)
         split = min(ENROLLED, len(samples) - 1)
         if enrolled := describe(samples[:split]):
             templates[owner] = texture.enroll(enrolled)
@@ -112,9 +102,3 @@ def _compare(models: Models, seed: int, probes: int, task: tuple[int, Sequence[P
             candidates = probe.candidates(template)
             comparisons.append(Comparison(person == owner, probe.warp.glance(*candidates), probe.warp.fit(*candidates)))
     return comparisons
-
-
-def _impressions(finger: PersonFiles | int, count: int) -> list[Sample]:
-    if isinstance(finger, int):
-        return synthetic.samples(finger, count)
-    return [media.load(Trait.FINGERPRINT, file) for file in finger.files[Trait.FINGERPRINT][:count]]

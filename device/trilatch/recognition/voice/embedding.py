@@ -17,13 +17,11 @@ PARAMETERS = "voice/embedding.json"
 
 # A template is made partly of noisy copies. On held-out speakers this cut rejects at 5 dB SNR by a quarter.
 NOISY_SHARE = 0.4
-COPY_SNR_DB = 5
-COPY_SLOPE_DB = -2  # an octave: between white and pink noise
 
 
 class Normalization(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     centre: list[float]
-    # Orthogonal directions in which microphones, accents and noise move an embedding. The longer, the more it is shrunk.
+    # Orthogonal directions in which microphones, accents and noise move an embedding; longer ones shrink more.
     nuisances: list[list[float]]
 
 
@@ -48,7 +46,7 @@ class SpeakerEmbedding(SubModule[Utterance]):
         return {"vector": self._vector(sample.banks), "banks": sample.banks.astype(np.float16)}
 
     def enroll(self, samples: Sequence[Features]) -> Template:
-        copies = [in_noise(sample["banks"].astype(np.float32), COPY_SNR_DB, COPY_SLOPE_DB) for sample in samples]
+        copies = [in_noise(sample["banks"].astype(np.float32)) for sample in samples]
         noisy = np.mean([self._vector(banks) for banks in copies], axis=0)
         return {"vector": unit((1 - NOISY_SHARE) * centroid(samples) + NOISY_SHARE * noisy)}
 

@@ -6,6 +6,7 @@ import numpy as np
 from trilatch.traits import SAMPLE_RATE, Array, Sample
 
 BANDS = 80
+CENTRES_HZ = np.geomspace(700 + 20, 700 + SAMPLE_RATE / 2, BANDS + 2)[1:-1] - 700  # evenly spaced in mels
 NEPERS_PER_DB = float(np.log(10) / 10)  # the banks are natural logarithms of power
 
 

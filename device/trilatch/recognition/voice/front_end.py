@@ -45,7 +45,7 @@ def utterance(sample: Sample) -> Utterance:
         raise PoorSampleError("no speech")
     kept = np.flatnonzero(near(activity.speech, MARGIN_S))[: MOST_SPEECH_S * FRAME_RATE]
     banks, speech = filter_banks(sound)[kept], activity.speech[kept]
-    background = _background(banks)
+    background = background_of(banks)
     return Utterance(
         quality=_quality(banks[speech], background),
         banks=banks,
@@ -68,7 +68,7 @@ def _at_full_scale(sample: Sample) -> Sample:
     return np.asarray(sound / peak, np.float32)
 
 
-def _background(banks: Array) -> Array:
+def background_of(banks: Array) -> Array:
     steadied = around(np.exp(banks), 2).mean(-1)
     rank = int(BACKGROUND_QUANTILE * len(steadied))
     return np.asarray(np.log(np.partition(steadied, rank, axis=0)[rank]))

@@ -4,19 +4,21 @@ from functools import cache
 
 import numpy as np
 
-from trilatch.recognition.voice.filter_banks import BANDS, NEPERS_PER_DB, filter_banks
+from trilatch.recognition.voice.filter_banks import CENTRES_HZ, NEPERS_PER_DB, filter_banks
 from trilatch.traits import SAMPLE_RATE, Array
 
 HISS_S = 3
 PRE_EMPHASIS = 0.97  # Kaldi's
 
-_CENTRES_HZ = np.geomspace(700 + 20, 700 + SAMPLE_RATE / 2, BANDS + 2)[1:-1] - 700  # evenly spaced in mels
-_EMPHASIS = np.abs(1 - PRE_EMPHASIS * np.exp(-2j * np.pi * _CENTRES_HZ / SAMPLE_RATE)) ** 2
+_EMPHASIS = np.abs(1 - PRE_EMPHASIS * np.exp(-2j * np.pi * CENTRES_HZ / SAMPLE_RATE)) ** 2
 
 
-def in_noise(banks: Array, snr_db: float, slope_db: float) -> Array:
-    """With steady noise added, whose spectrum changes by `slope_db` an octave above 100 Hz."""
-    tilt = slope_db * NEPERS_PER_DB * np.log2(np.maximum(_CENTRES_HZ / 100, 1))
+def in_noise(banks: Array, snr_db: float = 5, slope_db: float = -2) -> Array:
+    """With steady noise added, whose spectrum changes by `slope_db` an octave above 100 Hz.
+
+    The defaults are a loud street, between white and pink.
+    """
+    tilt = slope_db * NEPERS_PER_DB * np.log2(np.maximum(CENTRES_HZ / 100, 1))
     noise = np.resize(_hiss(), banks.shape) + tilt
     noise += _level(banks) - _level(noise) - snr_db * NEPERS_PER_DB
     return np.asarray(np.logaddexp(banks, noise), np.float32)

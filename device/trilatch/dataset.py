@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trilatch.errors import InputError
-from trilatch.media.files import AUDIO_SUFFIXES, IMAGE_SUFFIXES, images_in, visible
+from trilatch.media.files import AUDIO_SUFFIX, IMAGE_SUFFIX, images_in, visible
 from trilatch.traits import Trait
 
 LAYOUT = "<person>/<face|fingerprint|voice>/<files>"
@@ -47,6 +47,6 @@ def person_files(folder: Path) -> PersonFiles:
 
 
 def _is_sample(trait: Trait, path: Path) -> bool:
-    if path.suffix.lower() in (AUDIO_SUFFIXES if trait is Trait.VOICE else IMAGE_SUFFIXES):
+    if (AUDIO_SUFFIX if trait is Trait.VOICE else IMAGE_SUFFIX).fullmatch(path.suffix):
         return True
     return trait is Trait.FACE and path.is_dir() and bool(images_in(path))

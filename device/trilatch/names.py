@@ -15,15 +15,21 @@ def clean(typed: str) -> str:
     if not name:
         raise InputError("a name can't be empty")
     if len(name) > LONGEST_NAME:
-        raise InputError(f"the name {name[:30]!r}... is longer than {LONGEST_NAME} characters")
+        raise InputError(f"{name[:30]!r}... is longer than {LONGEST_NAME} characters")
     if not name.isprintable() and any(map(_unfit, name)):
-        raise InputError(f"the name {name!r} holds a control character, or bytes that are not text")
+        raise InputError(f"{name!r} holds a control character, or bytes that are not text")
     return name
+
+
+def note(typed: str) -> str:
+    """A short remark, held to the same form as a name."""
+    return clean(typed) if typed.strip() else ""
 
 
 def fold(name: str) -> str:
     """Equal for names that differ only in letter case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name.translate(INVISIBLE)).casefold().split())
+    plain = name if name.isascii() else unicodedata.normalize("NFKC", name.translate(INVISIBLE))
+    return " ".join(plain.casefold().split())
 
 
 def _unfit(character: str) -> bool:

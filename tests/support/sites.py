@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from tests.support import toy
+from trilatch.cli import main
 from trilatch.site.clock import SystemClock
 from trilatch.site.site import Site
 from trilatch.traits import Trait
@@ -49,3 +50,10 @@ def samples_of(person, traits=tuple(Trait), takes=range(3)):
 
 def visit(site, person, traits=tuple(Trait), pin=None):
     return site.identify(**{trait: toy.sample(trait, person, 9) for trait in traits}, pin=pin)
+
+
+def run(capsys, *words):
+    """Run `trilatch` in this process. Returns its exit status, its output and its notices."""
+    capsys.readouterr()
+    status = main([str(word) for word in words])
+    return status, *capsys.readouterr()

@@ -6,6 +6,7 @@ import msgspec
 
 from trilatch import names
 from trilatch.access.hours import ALWAYS, DAY, Window
+from trilatch.errors import InputError
 
 
 class Group(msgspec.Struct, frozen=True):
@@ -40,6 +41,11 @@ class Calendar(msgspec.Struct, frozen=True):
     def group(self, name: str) -> Group | None:
         wanted = names.fold(name)
         return next((group for group in self.groups if names.fold(group.name) == wanted), None)
+
+    def named(self, name: str) -> Group:
+        if group := self.group(name):
+            return group
+        raise InputError(f"there is no group {name!r}; make it with `trilatch groups set`")
 
     def is_holiday(self, day: date) -> bool:
         return any(holiday.falls_on(day) for holiday in self.holidays)

@@ -3,12 +3,14 @@
 import argparse
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from trilatch import dataset
 from trilatch.cli import options
 from trilatch.commands import notice
 from trilatch.errors import InputError, TrilatchError
 from trilatch.site.database import StorageError
+from trilatch.site.person import Person
 from trilatch.site.site import Site
 from trilatch.traits import Trait
 
@@ -35,12 +37,12 @@ def run(arguments: argparse.Namespace) -> int:
             return _enroll_all(site, arguments)
         if files:
             _enroll(site, arguments, arguments.name, files)
-            return 0
-        from trilatch.door.guided import enroll_at_terminal
+        else:
+            from trilatch.terminal.guided import enroll_at_terminal
 
-        return enroll_at_terminal(
-            site, arguments.name, by=options.operator(), replace=arguments.replace, consent=arguments.consent
-        )
+            done = enroll_at_terminal(site, arguments.name, **_terms(arguments))
+            _report(arguments, site.people.named(done.name))
+    return 0
 
 
 def _enroll_all(site: Site, arguments: argparse.Namespace) -> int:
@@ -71,11 +73,22 @@ def _enroll_all(site: Site, arguments: argparse.Namespace) -> int:
 
 
 def _enroll(site: Site, arguments: argparse.Namespace, name: str, files: Mapping[Trait, Sequence[Path]]) -> None:
-    person, notices = site.enroll(
-        name, files, by=options.operator(), replace=arguments.replace, twin=arguments.twin, consent=arguments.consent
-    )
+    person, notices = site.enroll(name, files, **_terms(arguments))
     for message in notices:
         notice(f"{person.name}: {message}")
+    _report(arguments, person)
+
+
+def _terms(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {
+        "by": options.operator(),
+        "replace": arguments.replace,
+        "twin": arguments.twin,
+        "consent": arguments.consent,
+    }
+
+
+def _report(arguments: argparse.Namespace, person: Person) -> None:
     counts = ", ".join(f"{count} {trait}" for trait, count in person.samples.items())
     done = {"name": person.name, "enrolled": True, "samples": person.samples}
     options.report(arguments, done, [f"{person.name}: enrolled ({counts})"])

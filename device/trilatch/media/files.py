@@ -1,5 +1,6 @@
 """Which files are samples, and the checks that come before any decoding."""
 
+import re
 import stat
 from pathlib import Path
 
@@ -7,61 +8,12 @@ from trilatch.errors import InputError
 
 LARGEST_FILE = 200_000_000  # bytes
 
-IMAGE_SUFFIXES = frozenset(
-    f".{name}"
-    for name in [
-        "avif",
-        "bmp",
-        "dib",
-        "gif",
-        "heic",
-        "heif",
-        "hif",
-        "j2k",
-        "jfif",
-        "jp2",
-        "jpe",
-        "jpeg",
-        "jpg",
-        "pbm",
-        "pgm",
-        "png",
-        "pnm",
-        "ppm",
-        "tif",
-        "tiff",
-        "webp",
-        "wsq",
-    ]
+IMAGE_SUFFIX = re.compile(
+    r"\.(avif|bmp|dib|gif|hei[cf]|hif|j2k|jfif|jp2|jpe|jpe?g|p[bgnp]m|png|tiff?|webp|wsq)",
+    re.IGNORECASE,
 )
-AUDIO_SUFFIXES = frozenset(
-    f".{name}"
-    for name in [
-        "3gp",
-        "3gpp",
-        "aac",
-        "aif",
-        "aifc",
-        "aiff",
-        "amr",
-        "au",
-        "caf",
-        "flac",
-        "m4a",
-        "mka",
-        "mkv",
-        "mov",
-        "mp3",
-        "mp4",
-        "oga",
-        "ogg",
-        "opus",
-        "sph",
-        "wav",
-        "wave",
-        "webm",
-        "wma",
-    ]
+AUDIO_SUFFIX = re.compile(
+    r"\.(3gpp?|aac|aif[cf]?|amr|au|caf|flac|m4a|mk[av]|mov|mp[34]|og[ag]|opus|sph|wave?|webm|wma)", re.IGNORECASE
 )
 SYSTEM_NAMES = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"})
 
@@ -73,7 +25,7 @@ def visible(folder: Path) -> list[Path]:
 
 
 def images_in(folder: Path) -> list[Path]:
-    return [path for path in visible(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
+    return [path for path in visible(folder) if IMAGE_SUFFIX.fullmatch(path.suffix)]
 
 
 def check_file(path: Path, largest: int = LARGEST_FILE) -> None:

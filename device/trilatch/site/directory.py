@@ -82,7 +82,8 @@ def person_key(transaction: Transaction, secret: bytes) -> Key:
 def _catch_up(known: Snapshot, transaction: Transaction, revision: int) -> Snapshot:
     entries, damaged = dict(known.entries), set(known.damaged)
     changes = transaction.execute(
-        "SELECT person, id, secret, record FROM people JOIN secrets USING (person) WHERE revision > ? ORDER BY revision",
+        "SELECT person, id, secret, record FROM people JOIN secrets USING (person)"
+        " WHERE revision > ? ORDER BY revision",
         (known.revision,),
     )
     for row, who, secret, record in changes.fetchall():

@@ -10,8 +10,8 @@ from trilatch import media, names
 from trilatch.errors import InputError, PoorSampleError, TrilatchError
 from trilatch.recognition.module import Reading, Templates
 from trilatch.recognition.recognizer import Recognizer
-from trilatch.recognition.rule import PIN, AccessRule
 from trilatch.site import vetting
+from trilatch.site.administration import shortfall
 from trilatch.site.bundles import bundle_id
 from trilatch.site.person import Consent, Person, new_id
 from trilatch.site.samples import StoredSample
@@ -69,21 +69,13 @@ def enroll(
             _check_name(site, name, replace)
             person = site.people.find(name) or Person(name=name, added=site.clock.now())
             _check_likeness(site, recognizer, vetted, person, twin)
-            agreed = person.consent if consent is None else Consent(site.clock.now(), by, consent)
+            agreed = person.consent if consent is None else Consent(site.clock.now(), by, names.note(consent))
             kept = [sample for sample in site.samples.of(person.id) if sample.trait not in offered]
             person = msgspec.structs.replace(person, consent=agreed, samples_stamp=new_id())
             site.samples.put(person, kept + vetted.samples, by)
             site.templates.put(person.id, recognizer, vetted.templates)
             person = site.people.named(name)
         return Enrolled(person, vetted.notices + shortfall(site, person))
-
-
-def shortfall(site: "Site", person: Person) -> list[str]:
-    """A notice, if the person lacks what their rule asks for."""
-    rule = AccessRule.parse(person.rule or site.config.access.rule)
-    if rule.within({*person.samples, *[PIN] * bool(person.pin)}):
-        return []
-    return [f"can't enter yet: the rule asks for {' or '.join(rule.spelled())}"]
 
 
 def _check_name(site: "Site", name: str, replace: bool) -> None:

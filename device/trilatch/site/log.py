@@ -10,7 +10,7 @@ import msgspec
 from trilatch.config.site import LogSettings
 from trilatch.site.chain import COLUMNS, ORIGIN, Chain, End, Row, token
 from trilatch.site.clock import Clock
-from trilatch.site.database import Database, Transaction
+from trilatch.site.database import Database, StorageError, Transaction
 from trilatch.site.directory import Directory, Entry, Snapshot
 from trilatch.site.log_query import EPOCH, MILLISECOND, EventFilter, find, milliseconds
 from trilatch.site.verdict import Verdict
@@ -59,9 +59,19 @@ class Log:
                 self._drop(transaction, oldest + min(BATCH, row.sequence - oldest - most + most // 100))
         return _event(row, people)
 
+    def try_append(self, kind: str, by: str) -> bool:
+        """For work that must go on when the disk can't be written, such as getting data off it."""
+        try:
+            self.append(kind, by=by)
+        except StorageError:
+            return False
+        return True
+
     def append_verdict(self, verdict: Verdict) -> Event:
         person = verdict.person or verdict.stopped
-        return self.append("granted" if verdict.granted else "refused", verdict.reason, person=person and person.id)
+        return self.append(
+            "granted" if verdict.granted else "refused", verdict.reason, person=person.id if person else None
+        )
 
     def search(self, wanted: EventFilter = EVERYTHING, before: int | None = None, limit: int = PAGE) -> list[Event]:
         """Newest first. For the next page, pass the last sequence number as `before`."""

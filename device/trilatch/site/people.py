@@ -1,7 +1,7 @@
 """People's records: reading, saving and erasing them."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 
 import msgspec
 
@@ -17,10 +17,10 @@ from trilatch.site.state import State
 
 READ_ONLY = "people.read_only"  # state: why this site's people are changed elsewhere
 
-UNIQUE: dict[str, Callable[[Entry], Hashable]] = {
-    "name": lambda entry: entry.folded_name,
-    "card": lambda entry: entry.person.card,
-    "keypad number": lambda entry: entry.person.pin and entry.person.pin.number,
+UNIQUE: dict[str, Callable[[Person], Hashable]] = {
+    "name": lambda person: names.fold(person.name),
+    "card": lambda person: person.card,
+    "keypad number": lambda person: person.pin and person.pin.number,
 }
 
 
@@ -85,7 +85,7 @@ class People:
             revision = transaction.advance()
             for person in {each.id: each for each in changed}.values():
                 _write(transaction, person, before.get(person.id), revision)
-            _check_unique(self._directory.at(transaction).entries.values())
+            check_unique([entry.person for entry in self._directory.at(transaction).entries.values()])
             for person in changed:
                 if person.id in before:
                     detail = ", ".join(differences(before[person.id].person, person))
@@ -140,9 +140,9 @@ def _write(transaction: Transaction, person: Person, entry: Entry | None, revisi
     )
 
 
-def _check_unique(entries: Iterable[Entry]) -> None:
+def check_unique(people: Collection[Person]) -> None:
     for what, value_of in UNIQUE.items():
-        holders: dict[Hashable, Entry] = {}
-        for entry in entries:
-            if (value := value_of(entry)) and (first := holders.setdefault(value, entry)) is not entry:
-                raise InputError(f"{first.person.name} and {entry.person.name} can't have the same {what}")
+        holders: dict[Hashable, Person] = {}
+        for person in people:
+            if (value := value_of(person)) and (first := holders.setdefault(value, person)) is not person:
+                raise InputError(f"{first.name} and {person.name} can't have the same {what}")

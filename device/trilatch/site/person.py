@@ -29,7 +29,7 @@ class Card(msgspec.Struct, frozen=True):
     def parse(cls, text: str) -> Self:
         found = re.fullmatch(r"(\d{1,3})\s*[-:/, ]\s*(\d{1,5})", text.strip())
         if not found or int(found[1]) >= FACILITIES or int(found[2]) >= CARD_NUMBERS:
-            raise InputError(f"card {text!r} is not a facility (0-255) and a number (0-65535), such as 123-45678")
+            raise InputError(f"{text!r} is not a facility (0-255) and a number (0-65535), such as 123-45678")
         return cls(int(found[1]), int(found[2]))
 
     def __str__(self) -> str:

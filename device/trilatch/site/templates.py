@@ -1,4 +1,4 @@
-"""People's templates, tagged with the models that made them, so that a new bundle's can be built beside the live ones."""
+"""People's templates, tagged with the models that made them, so that a new bundle's can sit beside the live ones."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +16,11 @@ from trilatch.site.log import Log
 from trilatch.site.person import Person
 from trilatch.site.samples import StoredSample, read_samples
 from trilatch.traits import Trait
+
+MISSING = """
+SELECT person FROM samples WHERE trait = :trait
+EXCEPT SELECT person FROM templates WHERE trait = :trait AND template_key = :key
+"""
 
 
 class Loaded(NamedTuple):
@@ -49,6 +54,12 @@ class Templates:
             if not transaction.advanced:
                 self._loaded = loaded
             return loaded.gallery
+
+    def of(self, who: str) -> dict[Trait, module.Templates]:
+        """One person's, for the live bundle."""
+        with self._database.read() as transaction:
+            entry = self._directory.at(transaction).entries.get(who)
+            return _read(transaction, entry, self._bundles.template_keys(self._bundles.live())) if entry else {}
 
     def put(self, who: str, recognizer: Recognizer, made: Mapping[Trait, module.Templates]) -> None:
         """Store templates that were made from the person's stored samples."""
@@ -110,11 +121,10 @@ class Templates:
     def _missing(self, keys: Mapping[Trait, str]) -> list[tuple[str, Trait]]:
         with self._database.read() as transaction:
             people = self._directory.at(transaction).by_row
-            query = "SELECT person FROM samples WHERE trait = :trait EXCEPT SELECT person FROM templates WHERE trait = :trait AND template_key = :key"
             return [
                 (people[row].person.id, trait)
                 for trait, key in keys.items()
-                for (row,) in transaction.execute(query, {"trait": trait, "key": key})
+                for (row,) in transaction.execute(MISSING, {"trait": trait, "key": key})
                 if row in people
             ]
 

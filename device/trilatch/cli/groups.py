@@ -1,0 +1,53 @@
+"""Manage groups and their weekly hours. A person in several groups may enter during the hours of any."""
+
+import argparse
+from collections import Counter
+from collections.abc import Sequence
+
+from trilatch.access.calendar import Group
+from trilatch.access.hours import spell_hours
+from trilatch.cli import options
+from trilatch.site import administration
+from trilatch.site.site import Site
+
+run = options.run_action
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    options.add_action(actions, "list", _list)
+    command = options.add_action(actions, "set", _set)
+    command.add_argument("name", metavar="NAME")
+    command.add_argument("hours", metavar="HOURS", help="such as 'Mon-Fri 08:00-18:00; Sat 22:00-06:00', or 'always'")
+    command.add_argument("--on-holidays", action="store_true", help="the hours apply on holidays too")
+    options.add_action(actions, "remove", _remove).add_argument("name", metavar="NAME")
+
+
+def _list(site: Site, arguments: argparse.Namespace) -> None:
+    """List the groups."""
+    _report(site, arguments, site.calendar.get().groups)
+
+
+def _set(site: Site, arguments: argparse.Namespace) -> None:
+    """Make a group, or replace its hours."""
+    group = administration.set_group(site, arguments.name, arguments.hours, arguments.on_holidays, options.operator())
+    _report(site, arguments, [group])
+
+
+def _remove(site: Site, arguments: argparse.Namespace) -> None:
+    """Remove a group that has no members."""
+    administration.remove_group(site, arguments.name, options.operator())
+    options.report(arguments, {"removed": arguments.name}, [f"Removed {arguments.name}."])
+
+
+def _report(site: Site, arguments: argparse.Namespace, groups: Sequence[Group]) -> None:
+    members = Counter(name for person in site.people.all() for name in person.groups)
+    shown = [
+        {"name": g.name, "hours": spell_hours(g.hours), "on_holidays": g.on_holidays, "members": members[g.name]}
+        for g in groups
+    ]
+    rows = (
+        [g.name, spell_hours(g.hours), "also on holidays" * g.on_holidays, f"members: {members[g.name]}"]
+        for g in groups
+    )
+    options.report(arguments, shown, options.columns(rows))

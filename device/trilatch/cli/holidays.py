@@ -1,0 +1,48 @@
+"""Manage the days on which groups' weekly hours don't apply."""
+
+import argparse
+from collections.abc import Sequence
+from datetime import date
+
+from trilatch.access.calendar import Holiday
+from trilatch.access.dates import parse_day
+from trilatch.cli import options
+from trilatch.site import administration
+from trilatch.site.site import Site
+
+run = options.run_action
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    options.add_action(actions, "list", _list)
+    adding = options.add_action(actions, "add", _add)
+    for command in (adding, options.add_action(actions, "remove", _remove)):
+        command.add_argument("day", metavar="DAY", help="such as 2030-12-25")
+        command.add_argument("--until", metavar="DAY", help="the last of several days")
+    adding.add_argument("--name", default="")
+    adding.add_argument("--yearly", action="store_true", help="on this date every year")
+
+
+def _list(site: Site, arguments: argparse.Namespace) -> None:
+    """List the holidays."""
+    _report(arguments, site.calendar.get().holidays)
+
+
+def _add(site: Site, arguments: argparse.Namespace) -> None:
+    """Add a day, or a run of days."""
+    added = administration.add_holidays(site, *_span(arguments), arguments.name, arguments.yearly, options.operator())
+    _report(arguments, added)
+
+
+def _remove(site: Site, arguments: argparse.Namespace) -> None:
+    """Remove a day, or a run of days."""
+    _report(arguments, administration.remove_holidays(site, *_span(arguments), options.operator()))
+
+
+def _span(arguments: argparse.Namespace) -> tuple[date, date]:
+    return parse_day(arguments.day), parse_day(arguments.until or arguments.day)
+
+
+def _report(arguments: argparse.Namespace, holidays: Sequence[Holiday]) -> None:
+    options.report(arguments, holidays, options.columns([h.day, "yearly" * h.yearly, h.name] for h in holidays))

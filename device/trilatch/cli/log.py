@@ -1,0 +1,79 @@
+"""Search, export or verify the event log."""
+
+import argparse
+import sys
+from itertools import islice
+
+from trilatch.access import dates
+from trilatch.cli import options
+from trilatch.errors import InputError, TrilatchError
+from trilatch.site.log import PAGE
+from trilatch.site.log_query import EventFilter
+from trilatch.site.site import Site
+
+run = options.run_action
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    searching = options.add_action(actions, "search", _search)
+    for command in (searching, options.add_action(actions, "export", _export)):
+        command.add_argument("--name", default="", metavar="TEXT", help="any part of a person's name")
+        command.add_argument("--kind", action="append", default=[], help="such as granted or refused; may be repeated")
+        command.add_argument("--by", default="", metavar="OPERATOR", help="who made the change, as the log shows it")
+        command.add_argument("--since", metavar="WHEN", help="a day, or a day and a time, in the site's zone")
+        command.add_argument("--until", metavar="WHEN", help="the last day, or a day and a time")
+    searching.add_argument("--limit", type=int, default=PAGE, metavar="N", help=f"at most so many (default: {PAGE})")
+    searching.add_argument("--before", type=int, metavar="SEQUENCE", help="go on from an earlier page's last event")
+    command = options.add_action(actions, "verify", _verify)
+    command.add_argument("--anchor", help="as an earlier check printed it; the log must still hold that event")
+    options.add_action(actions, "expire", _expire)
+
+
+def _search(site: Site, arguments: argparse.Namespace) -> None:
+    """Show events, newest first."""
+    if not 0 < arguments.limit <= sys.maxsize:
+        raise InputError("--limit must be a count of events")
+    events = list(islice(site.log.every(_wanted(site, arguments), arguments.before), arguments.limit))
+    rows = ([e.sequence, dates.spell_time(e.time, site.zone), e.kind, e.name, e.detail, e.by] for e in events)
+    options.report(arguments, events, options.columns(rows))
+
+
+def _export(site: Site, arguments: argparse.Namespace) -> None:
+    """Print every matching event, newest first, as CSV or as one line of JSON each."""
+    from trilatch.site.exports import event_lines
+
+    wanted = _wanted(site, arguments)
+    site.log.try_append("log_exported", by=options.operator())
+    if arguments.json:
+        for event in site.log.every(wanted):
+            options.emit(event)
+    else:
+        sys.stdout.writelines(event_lines(site, site.log.every(wanted)))
+
+
+def _verify(site: Site, arguments: argparse.Namespace) -> int:
+    """Check that no event was changed, added or removed."""
+    audit = site.log.verify(arguments.anchor)
+    shown = {"intact": not audit.problems, "events": audit.events, "anchor": audit.anchor, "problems": audit.problems}
+    faults = [f"The log was tampered with or damaged: {problem}." for problem in audit.problems]
+    options.report(arguments, shown, faults or [f"The log is intact. Events: {audit.events}. Anchor: {audit.anchor}"])
+    return 1 if faults else 0
+
+
+def _expire(site: Site, arguments: argparse.Namespace) -> None:
+    """Drop the events older than keep_days now. A running terminal does so by itself."""
+    if doubt := site.clock.doubt():
+        raise TrilatchError(f"the clock is not trusted: {doubt}; if it is right, run `trilatch clock confirm`")
+    dropped = site.log.expire()
+    options.report(arguments, {"expired": dropped}, [f"Events expired: {dropped}."])
+
+
+def _wanted(site: Site, arguments: argparse.Namespace) -> EventFilter:
+    return EventFilter(
+        kinds=tuple(arguments.kind),
+        name=arguments.name,
+        by=arguments.by,
+        since=dates.parse_start(arguments.since, site.zone) if arguments.since else None,
+        until=dates.parse_end(arguments.until, site.zone) if arguments.until else None,
+    )

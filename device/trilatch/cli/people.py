@@ -1,0 +1,212 @@
+"""List, change, import, export or remove people."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from trilatch.access import dates, pins
+from trilatch.cli import options
+from trilatch.commands import notice
+from trilatch.errors import InputError, TrilatchError
+from trilatch.site import administration, fields
+from trilatch.site.person import Person
+from trilatch.site.site import Site
+
+FIELD_OPTIONS = {
+    "groups": ("LIST", "their groups, with commas between; with none they may enter at any hour"),
+    "valid_from": ("WHEN", "a day, or a day and a time, in the site's zone"),
+    "valid_until": ("WHEN", "their last day, or a day and a time"),
+    "rule": ("LIST", "their own rule, such as 'face+pin, voice+pin' or 'pin'"),
+    "card": ("CARD", "the facility and number to report to a control panel, such as 123-45678"),
+}
+
+run = options.run_action
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+
+    def about_one(name: str, action: options.Action) -> argparse.ArgumentParser:
+        command = options.add_action(actions, name, action)
+        command.add_argument("name", metavar="NAME")
+        return command
+
+    command = options.add_action(actions, "list", _list)
+    command.add_argument("--search", default="", metavar="TEXT", help="any part of a name")
+    command.add_argument("--csv", action="store_true", help="print a table that `people import` reads")
+    about_one("show", _show)
+    adding, setting = about_one("add", _add), about_one("set", _set)
+    setting.add_argument("--rename", metavar="NAME")
+    for command in (adding, setting):
+        for field, (value, about) in FIELD_OPTIONS.items():
+            command.add_argument(f"--{field.replace('_', '-')}", metavar=value, help=about)
+    about_one("suspend", _suspend)
+    about_one("reinstate", _reinstate)
+    how = about_one("pin", _pin).add_mutually_exclusive_group()
+    how.add_argument("--generate", action="store_true", help="choose one at random, and print it once")
+    how.add_argument("--clear", action="store_true", help="take the PIN away")
+    how = about_one("consent", _consent).add_mutually_exclusive_group(required=True)
+    how.add_argument("--given", metavar="HOW", help="such as 'form signed 3 May'")
+    how.add_argument("--withdrawn", action="store_true", help="erases their samples and templates")
+    about_one("remove", _remove)
+    about_one("export", _export).add_argument("file", type=Path, metavar="FILE.zip")
+    options.add_action(actions, "export-samples", _export_samples).add_argument("folder", type=Path, metavar="DATA")
+    command = options.add_action(actions, "import", _import)
+    command.add_argument("file", type=Path, metavar="FILE.csv")
+    command.add_argument("--apply", action="store_true", help="make the changes; without it they are only shown")
+    command.add_argument("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2030")
+    command.add_argument("--encoding", help="for a table in a regional code page, such as cp1251 or shift_jis")
+
+
+def _list(site: Site, arguments: argparse.Namespace) -> None:
+    """List everyone."""
+    people = site.people.all(arguments.search)
+    if arguments.csv:
+        from trilatch.site import people_table
+
+        sys.stdout.writelines(people_table.export(site, people))
+    else:
+        rows = ([person.name, _factors(person), _limits(site, person)] for person in people)
+        options.report(arguments, [fields.summarize(person) for person in people], options.columns(rows))
+
+
+def _show(site: Site, arguments: argparse.Namespace) -> None:
+    """Show one person."""
+    _report(site, arguments, site.people.named(arguments.name))
+
+
+def _add(site: Site, arguments: argparse.Namespace) -> None:
+    """Add someone without samples: to enroll later, or to enter by PIN."""
+    _report(site, arguments, administration.add_person(site, arguments.name, _typed(arguments), options.operator()))
+
+
+def _set(site: Site, arguments: argparse.Namespace) -> None:
+    """Change a person's name, groups, dates, rule or card. An empty value clears one."""
+    typed = _typed(arguments) | ({} if arguments.rename is None else {"name": arguments.rename})
+    if not typed:
+        raise InputError("give at least one option to change")
+    _change(site, arguments, typed)
+
+
+def _suspend(site: Site, arguments: argparse.Namespace) -> None:
+    """Keep someone out, without erasing them."""
+    _change(site, arguments, {"suspended": "yes"})
+
+
+def _reinstate(site: Site, arguments: argparse.Namespace) -> None:
+    """End a suspension."""
+    _change(site, arguments, {"suspended": "no"})
+
+
+def _pin(site: Site, arguments: argparse.Namespace) -> None:
+    """Set a PIN, which is asked for or read from standard input."""
+    site.people.named(arguments.name)
+    digits = None
+    if not arguments.clear:
+        digits = pins.random_digits() if arguments.generate else options.secret("PIN", confirm=True)
+    person = administration.set_pin(site, arguments.name, digits, options.operator())
+    shown = {"name": person.name, "keypad_number": person.pin.number if person.pin else None}
+    shown |= {"pin": digits} if arguments.generate else {}
+    options.report(arguments, shown, options.columns((key.replace("_", " "), value) for key, value in shown.items()))
+
+
+def _consent(site: Site, arguments: argparse.Namespace) -> None:
+    """Record consent to the keeping of samples, or its withdrawal."""
+    if arguments.withdrawn:
+        person = administration.withdraw_consent(site, arguments.name, options.operator())
+    else:
+        person = administration.record_consent(site, arguments.name, arguments.given, options.operator())
+    _report(site, arguments, person)
+
+
+def _remove(site: Site, arguments: argparse.Namespace) -> None:
+    """Erase a person for good: record, samples, templates, and their name in the log."""
+    site.remove(arguments.name, by=options.operator())
+    if not site.database.scrub():
+        raise TrilatchError(
+            "removed, but a long read such as a backup delays the erasure; the next command finishes it"
+        )
+    options.report(arguments, {"removed": arguments.name}, [f"Removed {arguments.name}."])
+
+
+def _export(site: Site, arguments: argparse.Namespace) -> None:
+    """Write all that is held on one person to a ZIP file, unencrypted."""
+    from trilatch.site import backup, exports
+
+    if arguments.file.exists():
+        raise InputError(f"{arguments.file}: already exists")
+    with backup.private_file(arguments.file) as file:
+        exports.export_person(site, arguments.name, file, options.operator())
+    options.report(arguments, {"file": str(arguments.file)}, [f"Wrote {arguments.file}."])
+
+
+def _export_samples(site: Site, arguments: argparse.Namespace) -> None:
+    """Write everyone's enrollment samples as a data set for train-and-export, unencrypted."""
+    from trilatch.site import exports
+
+    count = exports.export_samples(site, arguments.folder, options.operator())
+    notice("These samples are not encrypted, and removing a person won't erase this copy.")
+    options.report(arguments, {"people": count}, [f"Wrote {arguments.folder}. People: {count}."])
+
+
+def _import(site: Site, arguments: argparse.Namespace) -> None:
+    """Add and change people from a spreadsheet, after a preview."""
+    from trilatch import tables
+    from trilatch.site import people_table
+
+    content = tables.read_file(arguments.file)
+    plan = people_table.plan(site, content, str(arguments.file), arguments.dates, arguments.encoding)
+    if plan.ignored_columns:
+        notice(f"Ignored columns: {', '.join(map(repr, plan.ignored_columns))}")
+    if arguments.apply:
+        people_table.apply(site, plan, options.operator())
+    changes = [
+        {"action": "change" if each.before else "add", "name": each.after.name, "fields": each.fields}
+        for each in plan.changes
+    ]
+    lines = [
+        f"{'change' if each.before else 'add'} {each.after.name}"
+        + "".join(f"\n  {field}: {old or '-'} -> {new or '-'}" for field, (old, new) in each.fields.items())
+        for each in plan.changes
+    ]
+    lines.append(
+        f"Changes: {len(changes)}. Unchanged: {plan.unchanged}. Not in the table, and left alone: {plan.absent}."
+    )
+    outcome = {"applied": arguments.apply, "changes": changes, "unchanged": plan.unchanged, "absent": plan.absent}
+    options.report(arguments, outcome, lines)
+    if changes and not arguments.apply:
+        notice("This was a preview. Add --apply to make the changes.")
+
+
+def _typed(arguments: argparse.Namespace) -> dict[str, str]:
+    return {field: text for field in FIELD_OPTIONS if (text := getattr(arguments, field)) is not None}
+
+
+def _change(site: Site, arguments: argparse.Namespace, typed: dict[str, str]) -> None:
+    _report(site, arguments, administration.change_person(site, arguments.name, typed, options.operator()))
+
+
+def _report(site: Site, arguments: argparse.Namespace, person: Person) -> None:
+    for message in administration.shortfall(site, person):
+        notice(f"{person.name}: {message}")
+    options.report(arguments, fields.summarize(person), options.columns(_details(site, person)))
+
+
+def _details(site: Site, person: Person) -> Iterator[tuple[str, object]]:
+    yield from ((field.replace("_", " "), text or "-") for field, text in fields.spell(person, site.zone).items())
+    yield "enrolled", _factors(person)
+    if person.pin:
+        yield "keypad number", person.pin.number
+    if given := person.consent:
+        yield "consent", f"{given.note} (recorded {dates.spell_time(given.recorded, site.zone)} by {given.by})"
+
+
+def _factors(person: Person) -> str:
+    return "+".join([*person.samples, *(["pin"] if person.pin else [])]) or "-"
+
+
+def _limits(site: Site, person: Person) -> str:
+    spelled = fields.spell(person, site.zone)
+    limits = [f"{field.removeprefix('valid_')} {spelled[field]}" for field in FIELD_OPTIONS if spelled[field]]
+    return ", ".join(["suspended"] * person.suspended + limits)

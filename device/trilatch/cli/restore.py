@@ -1,0 +1,31 @@
+"""Rebuild a site from a backup, in an empty folder or under a running door."""
+
+import argparse
+from pathlib import Path
+
+from trilatch.cli import options
+from trilatch.commands import notice
+from trilatch.site.backup import restore
+from trilatch.site.site import Site
+from trilatch.update.poll import after_restore
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_site(parser)
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--replace", action="store_true", help="replace the people and the log of a site in use")
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    arguments.file.stat()  # a mistyped name shows before the passphrase is asked for
+    for message in restore(arguments.site, arguments.file, options.passphrase(), options.operator(), arguments.replace):
+        notice(message)
+    with Site.open(arguments.site) as site:
+        if roster := after_restore(site):
+            notice(roster)
+        count = len(site.people.all())
+    options.report(
+        arguments, {"site": str(site.folder), "people": count}, [f"Restored {site.folder}. People: {count}."]
+    )
+    return 0

@@ -1,0 +1,137 @@
+"""What an office manager does to people, groups and holidays. Each function is one logged transaction."""
+
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date, timedelta
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from trilatch import names
+from trilatch.access import pins
+from trilatch.access.calendar import Calendar, Group, Holiday
+from trilatch.access.hours import parse_hours
+from trilatch.errors import InputError, TrilatchError
+from trilatch.recognition.rule import PIN, AccessRule
+from trilatch.site import fields
+from trilatch.site.people import guesses_name
+from trilatch.site.person import Consent, Person, new_id
+
+if TYPE_CHECKING:
+    from trilatch.site.site import Site
+
+LONGEST_HOLIDAY = 366  # days
+
+
+@contextmanager
+def editing(site: "Site") -> Iterator[Calendar]:
+    with site.transaction():
+        site.people.check_editable()
+        yield site.calendar.get()
+
+
+def add_person(site: "Site", name: str, typed: Mapping[str, str], by: str) -> Person:
+    """Someone with no samples yet. `typed` holds any of `fields.FIELDS` as text."""
+    with editing(site) as calendar:
+        if known := site.people.find(name):
+            raise TrilatchError(f"{known.name} is already here")
+        person = Person(name=names.clean(name), added=site.clock.now())
+        return _saved(site, fields.amend(person, typed, calendar, site.zone), by)
+
+
+def change_person(site: "Site", name: str, typed: Mapping[str, str], by: str) -> Person:
+    with editing(site) as calendar:
+        return _saved(site, fields.amend(site.people.named(name), typed, calendar, site.zone), by)
+
+
+def set_pin(site: "Site", name: str, digits: str | None, by: str) -> Person:
+    """None takes the PIN away. Either way, the delay that wrong guesses earned is lifted."""
+    with editing(site):
+        person = site.people.named(name)
+        pin = None if digits is None else pins.make_pin(digits, person.pin.number if person.pin else _free_number(site))
+        site.state.delete(guesses_name(person.id))
+        return _saved(site, replace(person, pin=pin), by)
+
+
+def record_consent(site: "Site", name: str, note: str, by: str) -> Person:
+    with editing(site):
+        consent = Consent(site.clock.now(), by, names.note(note))
+        return _saved(site, replace(site.people.named(name), consent=consent), by)
+
+
+def withdraw_consent(site: "Site", name: str, by: str) -> Person:
+    """Erases the samples and templates. The person stays, and can be given a PIN."""
+    with editing(site):
+        site.samples.put(replace(site.people.named(name), consent=None, samples_stamp=new_id()), [], by)
+        return site.people.named(name)
+
+
+def shortfall(site: "Site", person: Person) -> list[str]:
+    """A notice, if the person lacks what their rule asks for."""
+    rule = AccessRule.parse(person.rule or site.config.access.rule)
+    if rule.within({*person.samples, *([PIN] if person.pin else [])}):
+        return []
+    return [f"can't enter yet: the rule asks for {' or '.join(rule.spelled())}"]
+
+
+def set_group(site: "Site", name: str, hours: str, on_holidays: bool, by: str) -> Group:
+    """Make a group, or replace its hours."""
+    if fields.LIST_SEPARATORS.search(name):
+        raise InputError("a group's name can't hold a comma, a semicolon or a bar, which separate groups in lists")
+    with editing(site) as calendar:
+        old = calendar.group(name)
+        group = Group(old.name if old else names.clean(name), parse_hours(hours), on_holidays)
+        groups = sorted(
+            [group, *(each for each in calendar.groups if each != old)], key=lambda each: names.fold(each.name)
+        )
+        site.calendar.replace(replace(calendar, groups=tuple(groups)), by)
+        return group
+
+
+def remove_group(site: "Site", name: str, by: str) -> None:
+    with editing(site) as calendar:
+        group = calendar.named(name)
+        if members := sum(group.name in person.groups for person in site.people.all()):
+            raise TrilatchError(
+                f"{group.name} still has members ({members}); with no group they could enter at any hour"
+            )
+        site.calendar.replace(replace(calendar, groups=tuple(each for each in calendar.groups if each != group)), by)
+
+
+def add_holidays(site: "Site", first: date, last: date, name: str, yearly: bool, by: str) -> list[Holiday]:
+    added = [Holiday(day, names.note(name), yearly) for day in _days(first, last)]
+    with editing(site) as calendar:
+        kept = [holiday for holiday in calendar.holidays if not first <= holiday.day <= last]
+        site.calendar.replace(replace(calendar, holidays=tuple(sorted(kept + added))), by)
+    return added
+
+
+def remove_holidays(site: "Site", first: date, last: date, by: str) -> list[Holiday]:
+    days = _days(first, last)
+    with editing(site) as calendar:
+        removed = [holiday for holiday in calendar.holidays if any(map(holiday.falls_on, days))]
+        if not removed:
+            raise TrilatchError(f"there is no holiday on {first}" + f" to {last}" * (last != first))
+        site.calendar.replace(replace(calendar, holidays=tuple(sorted(set(calendar.holidays) - set(removed)))), by)
+    return removed
+
+
+def _days(first: date, last: date) -> list[date]:
+    if not 0 <= (last - first).days < LONGEST_HOLIDAY:
+        raise InputError(f"a holiday lasts from 1 to {LONGEST_HOLIDAY} days, and ends after it begins")
+    return [first + timedelta(days) for days in range((last - first).days + 1)]
+
+
+def _saved(site: "Site", person: Person, by: str) -> Person:
+    site.people.save([person], by)
+    return person
+
+
+def _free_number(site: "Site") -> int:
+    taken = site.people.snapshot().by_keypad_number
+    if len(taken) >= len(pins.NUMBERS):
+        raise TrilatchError(f"at most {len(pins.NUMBERS):,} people can have a PIN")
+    while (number := secrets.choice(pins.NUMBERS)) in taken:
+        pass
+    return number

@@ -1,0 +1,78 @@
+"""What leaves a site in the clear, always on an operator's word: one person's data, the samples, and the log."""
+
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from trilatch import tables
+from trilatch.access.dates import spell_time
+from trilatch.errors import InputError
+from trilatch.media.files import SYSTEM_NAMES
+from trilatch.site.fields import summarize
+from trilatch.site.log import Event
+from trilatch.site.log_query import EventFilter
+from trilatch.site.person import Person
+from trilatch.site.samples import SUFFIXES, StoredSample
+from trilatch.site.site import Site
+
+UNFIT_FOR_FOLDER = re.compile(r'^[.~]|[%/\\:*?"<>|]|\.$')
+LONGEST_FOLDER_NAME = 200  # bytes
+
+
+def export_person(site: Site, name: str, archive: IO[bytes], by: str) -> None:
+    """A ZIP file of all that is held on one person."""
+    person = site.people.named(name)
+    site.log.append("person_exported", person=person.id, by=by)
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
+        files.writestr("person.json", msgspec.json.format(msgspec.json.encode(summarize(person))))
+        files.writestr("events.csv", "".join(event_lines(site, site.log.every(EventFilter(person=person.id)))))
+        for path, content in _as_files(site.samples.of(person.id)):
+            files.writestr(path, content)
+        for trait, templates in site.templates.of(person.id).items():
+            arrays = {
+                module: {key: array.tolist() for key, array in each.items()} for module, each in templates.items()
+            }
+            files.writestr(f"templates/{trait}.json", msgspec.json.encode(arrays, enc_hook=str))
+
+
+def export_samples(site: Site, folder: Path, by: str) -> int:
+    """Everyone's enrollment samples as a data set, for training. Returns how many people it holds."""
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder}: not empty")
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.chmod(0o700)
+    people = [person for person in site.people.all() if person.samples]
+    site.log.append("samples_exported", f"of {len(people)}", by=by)
+    for person in people:
+        for path, content in _as_files(site.samples.of(person.id)):
+            file = folder / _folder_name(person) / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+    return len(people)
+
+
+def event_lines(site: Site, events: Iterable[Event]) -> Iterator[str]:
+    """Lines of a CSV table, with times on the site's wall clock."""
+    rows = ((e.sequence, spell_time(e.time, site.zone), e.kind, e.name, e.detail, e.by) for e in events)
+    return tables.csv_lines(("sequence", "time", "kind", "person", "detail", "by"), rows)
+
+
+def _as_files(samples: Iterable[StoredSample]) -> Iterator[tuple[str, bytes]]:
+    seen: Counter[str] = Counter()
+    for sample in samples:
+        stem = f"{sample.trait}/{seen[sample.trait]:02}"
+        seen[sample.trait] += 1
+        for frame, content in enumerate(sample.parts):
+            yield stem + (f"/{frame:02}" if len(sample.parts) > 1 else "") + SUFFIXES[sample.trait], content
+
+
+def _folder_name(person: Person) -> str:
+    name = UNFIT_FOR_FOLDER.sub(lambda found: f"%{ord(found[0]):02X}", person.name)
+    if len(name.encode()) <= LONGEST_FOLDER_NAME and name.casefold() not in SYSTEM_NAMES:
+        return name
+    return f"{name.encode()[:LONGEST_FOLDER_NAME].decode(errors='ignore')} {person.id[:8]}"

@@ -6,14 +6,12 @@ import hashlib
 import os
 import socket
 import sys
-import threading
 import types
 import zipfile
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.support.web_server import WebServer
 from trilatch.errors import InputError
 from trilatch_export.backbones import BACKBONES, MissingBackboneError, obtain, sources, supply
 from trilatch_export.backbones.sources import Address, Wheel
@@ -26,17 +24,8 @@ WHEEL = "toy-1.0-py3-none-any.whl"
 class Makers:
     """Publishes files and a package index, and lists toy backbones in the catalogue."""
 
-    def __init__(self, folder):
-        self.folder, self.requests, self.conversions = folder, [], 0
-        requests = self.requests
-
-        class Handler(SimpleHTTPRequestHandler):
-            def log_message(self, *_):
-                requests.append(self.path)
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder))
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
+    def __init__(self, folder, server):
+        self.folder, self.url, self.requests, self.conversions = folder, server.url, server.requests, 0
 
     def list(self, source, original="toy.dat", name="toy"):
         supply.BACKBONES[name] = dataclasses.replace(
@@ -62,9 +51,15 @@ class Makers:
 
 
 @pytest.fixture
-def makers(tmp_path, monkeypatch):
+def server(tmp_path):
     (tmp_path / "public").mkdir()
-    makers = Makers(tmp_path / "public")
+    with WebServer(tmp_path / "public") as server:
+        yield server
+
+
+@pytest.fixture
+def makers(server, tmp_path, monkeypatch):
+    makers = Makers(tmp_path / "public", server)
     monkeypatch.setattr(supply, "BACKBONES", {})
     monkeypatch.setitem(sys.modules, "trilatch_export.backbones.toy", types.SimpleNamespace(convert=makers.convert))
     for name in list(os.environ):
@@ -74,9 +69,7 @@ def makers(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("PIP_NO_CACHE_DIR", "1")
     monkeypatch.setenv("PIP_INDEX_URL", makers.url)
-    yield makers
-    makers.server.shutdown()
-    makers.server.server_close()
+    return makers
 
 
 def write_wheel(folder, *networks):

@@ -11,7 +11,7 @@ from trilatch.traits import Array
 from trilatch_export.graph import Graph
 from trilatch_training.face.backpropagation import Network, learn
 from trilatch_training.face.eigenspace import NORMALIZATIONS, Eigenspace, Scaling
-from trilatch_training.face.examples import Examples, gather
+from trilatch_training.face.examples import Examples, gather, with_several_photos
 from trilatch_training.findings import Table
 from trilatch_training.trainer import Job, Trained
 
@@ -31,16 +31,17 @@ class Record(msgspec.Struct, frozen=True):
 
 def train(job: Job) -> Trained:
     """The starter's network is kept unless this one would rest on more people."""
-    if job.starter and (record := msgspec.json.decode(job.starter[RECORD], type=Record)).people >= len(job.people):
+    people = with_several_photos(job.people)
+    if job.starter and (record := msgspec.json.decode(job.starter[RECORD], type=Record)).people >= len(people):
         return Trained(dict(job.starter), [_rates_table(record)])
     torch.set_num_threads(1)
-    examples = gather("face: eigenfaces", job.people, job.models, wavelet_face)
+    examples = gather("face: eigenfaces", people, job.models, wavelet_face)
     space = Eigenspace.fit(examples.features, EIGENFACES, job.seed)
     coefficients = examples.with_features(space.project(examples.features))
     steps = QUICK_STEPS if job.quick else STEPS
 
     rates = {name: _classification_rate(coefficients, name, steps, job.seed) for name in NORMALIZATIONS}
-    record = Record(len(job.people), max(rates, key=rates.__getitem__), rates)
+    record = Record(len(people), max(rates, key=rates.__getitem__), rates)
     scaling = NORMALIZATIONS[record.normalization](coefficients.features)
     network = learn(coefficients, scaling, steps, job.seed)
 

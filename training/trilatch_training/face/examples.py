@@ -59,13 +59,18 @@ class Examples:
         return self.where((self.photo < enrolled) & ~self.noisy), self.where((self.photo >= enrolled) & (enrolled > 0))
 
 
+def with_several_photos(people: Sequence[PersonFiles]) -> list[PersonFiles]:
+    """One photo shows nothing of how a face varies."""
+    return [person for person in people if len(person.files.get(Trait.FACE, ())) > 1]
+
+
 def gather(label: str, people: Sequence[PersonFiles], models: Models, measure: Callable[[View], Array]) -> Examples:
-    """Only of people with two usable photos, since one shows nothing of how a face varies."""
+    """Only of people with two usable photos."""
     batches = [people[start : start + BATCH] for start in range(0, len(people), BATCH)]
     measured = in_parallel(label, partial(_measure_people, models, measure), batches)
     usable = [photos for batch in measured for photos in batch if len(photos) > 1]
     if len(usable) < FEWEST_PEOPLE:
-        raise InputError(f"only {len(usable)} of the {len(people)} people have two usable face photos")
+        raise InputError(f"only {len(usable)} people have two usable face photos; training needs {FEWEST_PEOPLE}")
     rows = [
         (features, person, photo, copy > 0)
         for person, photos in enumerate(usable)
@@ -77,7 +82,7 @@ def gather(label: str, people: Sequence[PersonFiles], models: Models, measure: C
 
 def gather_from(folders: Sequence[Path], measure: Callable[[View], Array]) -> Examples:
     """Everyone in the data sets, for a study."""
-    people = [person for folder in folders for person in scan(folder) if Trait.FACE in person.files]
+    people = with_several_photos([person for folder in folders for person in scan(folder)])
     return gather("faces", people, backbone_models("face/detector.onnx", "face/landmarks.onnx"), measure)
 
 

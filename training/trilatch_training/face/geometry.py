@@ -7,7 +7,7 @@ from trilatch.recognition.face import anthropometry
 from trilatch.recognition.face.geometry import PARAMETERS, Distance, Proportions, Weighting
 from trilatch.recognition.face.view import View
 from trilatch.traits import Array
-from trilatch_training.face.examples import Examples, discriminants, gather
+from trilatch_training.face.examples import Examples, discriminants, gather, with_several_photos
 from trilatch_training.face.importance import importances, trust_intervals
 from trilatch_training.findings import Bars
 from trilatch_training.trainer import Job, Trained
@@ -19,11 +19,11 @@ DIGITS = 6
 
 def train(job: Job) -> Trained:
     """The starter's proportions are kept unless these would rest on more people."""
-    if job.starter and msgspec.json.decode(job.starter[PARAMETERS], type=Proportions).people >= len(job.people):
-        proportions = msgspec.json.decode(job.starter[PARAMETERS], type=Proportions)
-    else:
-        examples = gather("face: geometry", job.people, job.models, measure)
-        proportions = msgspec.structs.replace(fit(examples, job.seed), people=len(job.people))
+    people = with_several_photos(job.people)
+    proportions = msgspec.json.decode(job.starter[PARAMETERS], type=Proportions) if job.starter else None
+    if proportions is None or proportions.people < len(people):
+        examples = gather("face: geometry", people, job.models, measure)
+        proportions = msgspec.structs.replace(fit(examples, job.seed), people=len(people))
     return Trained({PARAMETERS: msgspec.json.encode(proportions)}, [importance_bars(proportions)])
 
 

@@ -14,6 +14,7 @@ TRUST = 1.96  # deviations on each side of the mean: 95% of faces
 STEPS = np.linspace(-1, 1, 5, dtype=np.float32)  # across an interval
 ROUNDS = 10
 KEPT_SHARE = 0.45  # of the features; on unseen training people, fewer began to cost accuracy
+HALF_PACE_PEOPLE = 30  # with so few, weights move half as fast, since a sweep shows mostly chance
 MOST_PROBES, RIVALS = 2000, 20  # rivals are strangers drawn for each probe
 
 
@@ -25,13 +26,14 @@ def trust_intervals(features: Array) -> tuple[Array, Array]:
 def importances(places: Examples, rng: np.random.Generator) -> Array:
     """Of features whose trust intervals run from -1 to 1. They sum to 1, and those of dropped features are 0."""
     probes, candidates = _line_ups(places, rng)
-    count = probes.shape[1]
+    count, people = probes.shape[1], len(set(places.person))
+    pace = 0.5 * people / (people + HALF_PACE_PEOPLE)
     weights, kept = np.full(count, 1 / count, np.float32), np.arange(count)
     for survivors in np.geomspace(count, KEPT_SHARE * count, ROUNDS + 1)[1:].round().astype(int):
         harm = _sweep(probes[:, kept], candidates[..., kept], weights[kept])
         # Harm grows with the weight that a feature already has, so the weight moves by the harm for each unit of it.
         merit = np.maximum(harm / weights[kept], 0)
-        weights[kept] *= (merit / (merit.mean() + 1e-12) + 1e-3) ** 0.5
+        weights[kept] *= (merit / (merit.mean() + 1e-12) + 1e-3) ** pace
         kept = kept[np.argsort(-weights[kept], kind="stable")[:survivors]]
         weights /= weights[kept].sum()
     return np.where(np.isin(np.arange(count), kept), weights, 0.0)

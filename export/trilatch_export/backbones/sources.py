@@ -92,6 +92,8 @@ def pip_download(folder: Path, *arguments: str) -> None:
     command = [sys.executable, "-m", "pip", "download", "--no-deps", "--no-input", "--disable-pip-version-check"]
     command += ["--quiet", "--retries=1", f"--timeout={PATIENCE_S}", f"--dest={folder}", *arguments]
     pip = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if pip.returncode and "after connection broken" in pip.stderr:  # its last line would blame the package's name
+        raise SourceError("pip can't reach the package index")
     if pip.returncode:
         last_line = pip.stderr.strip().rpartition("\n")[-1]
         raise SourceError(f"pip: {last_line.removeprefix('ERROR: ')}")

@@ -192,6 +192,15 @@ def test_a_dead_server_is_given_up(makers, monkeypatch, listens):
             obtain("toy")
 
 
+def test_an_index_that_is_down_is_named_as_the_cause(makers, monkeypatch):
+    makers.list(Wheel("toy", "1.0", "toy/models"))
+    with socket.socket() as server:
+        server.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{server.getsockname()[1]}")
+        with pytest.raises(MissingBackboneError, match="can't reach the package index"):
+            obtain("toy")
+
+
 def test_offline_forbids_downloads_but_not_the_cache(makers, monkeypatch):
     makers.publish("toy.dat", WEIGHTS)
     monkeypatch.setenv("TRILATCH_OFFLINE", "1")

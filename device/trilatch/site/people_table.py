@@ -38,9 +38,7 @@ COLUMNS = {
 }
 STATUSES = {"active": "yes", "enabled": "yes", "suspended": "no", "inactive": "no", "disabled": "no", "blocked": "no"}
 DATES = ("valid_from", "valid_until")
-MIDNIGHT = re.compile(
-    r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$", re.IGNORECASE
-)  # spreadsheets add it to a plain date
+MIDNIGHT = re.compile(r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$", re.IGNORECASE)  # spreadsheets add it to dates
 MOST_PROBLEMS = 3  # in one message
 
 

@@ -1,0 +1,193 @@
+import contextlib
+import itertools
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support import toy
+from tests.support.sites import new_site, samples_of, visit
+from trilatch.errors import InputError, TrilatchError
+from trilatch.site import administration, database
+from trilatch.site.database import StorageError
+from trilatch.site.person import Person
+from trilatch.site.site import Site
+
+HOLDER = """
+import sys
+from trilatch import Site
+with Site.open(sys.argv[1]) as site:
+    print(len(site.people.all()), flush=True)
+    input()
+    print(len(site.people.all()), flush=True)
+"""
+
+
+def on_disk(site):
+    """Read by another process: closing a file here would drop this one's SQLite locks."""
+    files = [path for path in site.folder.rglob("*") if path.is_file()]
+    return subprocess.run(["cat", *files], capture_output=True, check=True).stdout
+
+
+def sql(site, statement, *values):
+    with contextlib.closing(sqlite3.connect(site.folder / "site.db", isolation_level=None)) as connection:
+        return connection.execute(statement, values).fetchall()
+
+
+def pieces_of(site, name):
+    """The person's secret, and slices from all over their sealed rows."""
+    row = site.people.snapshot().entries[site.people.named(name).id].row
+    columns = {"secrets": "secret", "people": "record", "samples": "content", "templates": "content"}
+    blobs = [sql(site, f"SELECT {column} FROM {table} WHERE person = ?", row) for table, column in columns.items()]
+    return [blob[start : start + 16] for (blob,) in itertools.chain(*blobs) for start in range(0, len(blob) - 16, 3001)]
+
+
+def test_no_file_holds_a_name_sample_or_template_in_the_clear(site):
+    person, _ = site.enroll("Wilhelmina", samples_of("w"), consent="signed in ink")
+    site.log.append_verdict(visit(site, "w"))
+    clear = [b"Wilhelmina", b"wilhelmina", b"signed in ink"]
+    clear += [sample.parts[0][-200:-150] for sample in site.samples.of(person.id)]
+    clear += [each["toy"]["vector"].tobytes()[:32] for each in site.templates.of(person.id).values()]
+    files = on_disk(site)
+    assert len(clear) == 15
+    assert [piece for piece in clear if piece in files] == []
+    assert {path.stat().st_mode & 0o077 for path in [site.folder, *site.folder.glob("site.*")]} == {0}
+
+
+def test_removal_leaves_no_trace_while_another_process_has_the_site_open(site):
+    command = [sys.executable, "-c", HOLDER, site.folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
+        assert holder.stdout.readline() == "2\n"
+        pieces = pieces_of(site, "ada")
+        site.enroll("ada", samples_of("ada", takes=range(3, 6)), replace=True)
+        pieces += (current := pieces_of(site, "ada"))
+        files = on_disk(site)
+        assert sum(piece in files for piece in current) > 0.9 * len(current)  # a few straddle two pages
+        site.remove("ada")
+        files = on_disk(site)
+        assert [piece for piece in pieces if piece in files] == []
+        assert holder.communicate("\n")[0] == "1\n"
+    assert visit(site, "bob").granted
+
+
+def test_secrets_leave_no_copy_however_the_table_grew(site):
+    people = [Person(name=f"p{number}", added=site.clock.now()) for number in range(700)]
+    for start in range(0, len(people), 100):
+        site.people.save(people[start : start + 100], "me")
+    secrets = [secret for (secret,) in sql(site, "SELECT secret FROM secrets WHERE person > 2")]
+    site.people.remove([person.id for person in people[::2]], "me")
+    files = on_disk(site)
+    assert [files.count(secret) for secret in secrets] == [0, 1] * 350
+
+
+def test_an_erasure_that_a_long_reader_delays_is_finished_by_the_next_open(site, monkeypatch):
+    monkeypatch.setattr(database, "SCRUB_PATIENCE", 0)
+    secret = pieces_of(site, "ada")[0]
+    with Site.open(site.folder) as reader, reader.database.read():
+        site.remove("ada")
+        assert not site.database.scrub()
+        assert secret in on_disk(site)
+    Site.open(site.folder).close()
+    assert secret not in on_disk(site)
+
+
+def test_a_running_site_reads_only_what_another_changed(site):
+    recognizer, bob = site.gate.warm(), site.people.named("bob").id
+    before, revision = site.templates.current(recognizer), site.revision()
+    site.log.append("granted")
+    assert site.templates.current(recognizer) is before
+    assert site.revision() == revision
+    with Site.open(site.folder) as other:
+        other.enroll("cy", samples_of("cy"))
+        other.remove("ada")
+    assert site.revision() > revision
+    assert (visit(site, "cy").granted, visit(site, "ada").granted) == (True, False)
+    assert site.templates.current(recognizer).people[bob] is before.people[bob]
+
+
+def test_changes_that_were_undone_never_reach_the_caches(site):
+    with contextlib.suppress(KeyError), site.transaction():
+        site.enroll("cy", samples_of("cy"))
+        assert visit(site, "cy").granted
+        raise KeyError
+    with site.transaction():
+        with pytest.raises(InputError, match="same name"):
+            administration.change_person(site, "bob", {"name": "ADA"}, "me")
+        administration.add_person(site, "dee", {}, "me")
+    assert [person.name for person in site.people.all()] == ["ada", "bob", "dee"]
+    assert not visit(site, "cy").granted
+
+
+def test_threads_enroll_and_identify_side_by_side(site):
+    def work(number):
+        site.enroll(f"p{number}", samples_of(number, takes=[0]))
+        return visit(site, number).person.name
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(12))) == [f"p{number}" for number in range(12)]
+    assert site.log.verify().problems == []
+
+
+def test_a_person_travels_whole_to_another_site(site, tmp_path):
+    person = administration.set_pin(site, "ada", "481926", "me")
+    with new_site(tmp_path / "other") as other:
+        other.samples.put(person, site.samples.of(person.id), "roster")
+        assert other.templates.build() == []
+        assert visit(other, "ada").person == person
+
+
+def test_one_damaged_record_keeps_only_that_person_out(site):
+    sql(site, "UPDATE people SET record = x'00' WHERE person = 1")
+    with Site.open(site.folder) as again:
+        assert (visit(again, "ada").granted, visit(again, "bob").granted) == (False, True)
+        with pytest.raises(StorageError, match="1 of the people's records"):
+            again.check()
+
+
+def test_a_full_disk_refuses_the_change_and_loses_nothing(site):
+    with site.database.connection() as connection:
+        connection.execute("PRAGMA max_page_count = 1")
+    with pytest.raises(StorageError, match="full"):
+        site.enroll("cy", samples_of("cy"))
+    site.check()
+    assert (len(site.people.all()), visit(site, "ada").granted) == (2, True)
+
+
+def test_commits_are_synced_and_a_newer_schema_is_refused(site):
+    with site.database.read() as transaction:
+        assert (transaction.value("PRAGMA journal_mode"), transaction.value("PRAGMA synchronous")) == ("wal", 2)
+    sql(site, "PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="newer Trilatch"):
+        Site.open(site.folder)
+
+
+def test_an_older_schema_is_brought_up_to_date(site):
+    for statement in ("DROP TABLE events", "DROP TABLE chain_ends", "PRAGMA user_version = 1"):
+        sql(site, statement)
+    with Site.open(site.folder) as again:
+        assert (again.log.search(), len(again.people.all())) == ([], 2)
+
+
+@pytest.mark.parametrize(("file", "content"), [("site.key", bytes(32)), ("site.key", b""), ("site.db", b"junk" * 999)])
+def test_a_wrong_key_or_a_ruined_database_is_a_plain_error(site, file, content):
+    site.close()
+    (site.folder / file).write_bytes(content)
+    with pytest.raises(TrilatchError, match=r"another key|not a database"):
+        Site.open(site.folder)
+
+
+def test_creating_never_overwrites_a_site_nor_leaves_half_of_one(site, tmp_path):
+    with pytest.raises(InputError, match="already a site"):
+        Site.create(site.folder, tmp_path / "bundle")
+    with pytest.raises(InputError, match="not a bundle"):
+        Site.create(tmp_path / "new", tmp_path)
+    assert not (tmp_path / "new").exists()
+
+
+def test_installing_again_mends_a_damaged_bundle(site, tmp_path):
+    name = site.bundles.live()
+    (site.bundles.path(name) / "face/toy.onnx").write_bytes(b"rot")
+    assert site.bundles.install(tmp_path / "bundle") == name
+    assert site.bundles.open(name).digest == toy.bundle(tmp_path / "same").digest

@@ -8,6 +8,7 @@ layers run before the last upsampling instead of after it, directions are worked
 that tells endings from bifurcations is left out. Feature maps are (1, height, width, channels).
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 import h5py
@@ -29,8 +30,8 @@ def convert(original: Path) -> onnx.ModelProto:
     graph = net.graph
     image = graph.op("Cast", graph.input("image", ["height", "width"], np.uint8), to=onnx.TensorProto.FLOAT)
     image = graph.op("Unsqueeze", image, [0, 3])
-    context = net.attend(net.context(net.stem(image, "stem0", "MaxPool")))
-    features = net.refine(net.join(context, net.stem(image, "stem1", "AveragePool")))
+    context = net.attend(net.hourglass(net.stem(image, "stem0", "MaxPool"), net.separable, 0))
+    features = net.hourglass(net.join(context, net.stem(image, "stem1", "AveragePool")), net.bottleneck, 1)
     x, y, strength = net.peaks(features)
     place = graph.op("Cast", net.join(x, y), to=onnx.TensorProto.FLOAT)
     graph.output("minutiae", net.join(place, net.directions(features, x, y), strength), [PEAKS, 5])
@@ -52,28 +53,20 @@ class _Leader:
         dilated = self.convolve(image, *self.weights[f"{name}_dilated_conv"], dilation=2)
         return self.halve(self.op("Gelu", self.normalize(self.join(plain, dilated), name)), pooling)
 
-    def context(self, x: Value) -> Value:
+    def hourglass(self, x: Value, block: Callable[[Value, str], Value], number: int) -> Value:
+        """Down four levels and up again, each level also passing straight across."""
         skips = []
         for level in _LEVELS:
-            skips.append(self.separable(x, f"enc0_{level}"))
+            skips.append(block(x, f"enc{number}_{level}"))
             x = self.pool(skips[-1])
         for level in reversed(_LEVELS):
-            x = self.join(self.double(self.separable(x, f"dec0_{level}")), skips[level])
+            x = self.join(self.double(block(x, f"dec{number}_{level}")), skips[level])
         return x
 
     def attend(self, x: Value) -> Value:
         views = [self.convolve(x, *self.weights[f"attention_conv_d{step}"], dilation=step) for step in (1, 3, 6)]
         gate = self.convolve(self.op("Gelu", self.join(*views)), *self.weights["attention_s"])
         return self.op("Mul", x, self.op("Sigmoid", gate))
-
-    def refine(self, x: Value) -> Value:
-        skips = []
-        for level in _LEVELS:
-            skips.append(self.bottleneck(x, f"enc1_{level}"))
-            x = self.pool(skips[-1])
-        for level in reversed(_LEVELS):
-            x = self.join(self.double(self.bottleneck(x, f"dec1_{level}")), skips[level])
-        return x
 
     def peaks(self, features: Value) -> tuple[Value, Value, Value]:
         """Columns of x, y and strength."""
@@ -92,7 +85,7 @@ class _Leader:
     def directions(self, features: Value, x: Value, y: Value) -> Value:
         """The direction head on the 9 x 9 half-size pixels that each peak's answer depends on."""
         corner = self.op("Reshape", self.op("Div", self.join(y, x), 2), [-1, 1, 1, 2])
-        around = self.op("Add", corner, np.stack(np.mgrid[:9, :9], axis=-1))
+        around = self.op("Add", corner, np.indices((9, 9)).transpose(1, 2, 0))
 
         def patches(plane: Value) -> Value:
             return self.op("GatherND", self.op("Pad", self.op("Squeeze", plane, [0]), [4, 4, 0] * 2), around)
@@ -148,7 +141,7 @@ class _Leader:
         pairs = self.op("Expand", self.op("Unsqueeze", x, [2, 4]), [1, 1, 2, 1, 2, 1])
         return self.op("Reshape", pairs, self.op("Mul", self.op("Shape", x), [1, 2, 2, 1]))
 
-    def convolve(self, x: Value, kernel: Array, bias: Array, dilation: int = 1) -> Value:
+    def convolve(self, x: Value, kernel: Array, bias: Array, *, dilation: int = 1) -> Value:
         shape = {"pads": [len(kernel) // 2 * dilation] * 4, "dilations": [dilation] * 2}
         return self.channels_last(self.op("Conv", self.channels_first(x), kernel.transpose(3, 2, 0, 1), bias, **shape))
 

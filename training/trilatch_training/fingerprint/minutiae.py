@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +10,6 @@ import numpy as np
 import torch
 from scipy import optimize
 
-from trilatch import media
 from trilatch.errors import PoorSampleError
 from trilatch.recognition.fingerprint.front_end import PrintFrontEnd
 from trilatch.recognition.fingerprint.minutiae import PARAMETERS, ChanceScore, Minutiae, Parameters, Scorer, compare
@@ -20,8 +18,8 @@ from trilatch.recognition.models import Models
 from trilatch.traits import Array, Trait
 from trilatch_training import cache
 from trilatch_training.findings import Bars
-from trilatch_training.fingerprint import synthetic
 from trilatch_training.fingerprint.degrade import degrade
+from trilatch_training.fingerprint.fingers import Finger, generated, impressions
 from trilatch_training.trainer import Job, Trained, in_parallel
 
 FEWEST_PEOPLE = 1
@@ -30,7 +28,6 @@ GROUP = 12  # fingers compared with each other; neighbours in a data set tend to
 QUICK_GROUP, QUICK_PRINTS = 6, 2
 SCRAP_SIDES = (88, 176)  # pixels; scraps of prints are probes too, so that they are judged no more kindly
 RIVALS = 32  # impressions of other fingers that each probe meets
-FIRST_SYNTHETIC = 3_000_000  # an identity far from those that the demo enrolls
 
 HIDDEN = 24
 STEPS, QUICK_STEPS, BATCH = 1500, 200, 1024
@@ -38,8 +35,6 @@ LEARNING_RATE, WEIGHT_DECAY = 0.02, 0.05
 IMPOSTOR_WEIGHT = 10.0  # against a genuine pair's 1: a door works where false accepts are rare
 TURNED_SHARE = 0.03  # of genuine pairs taught as if the finger lay sideways, as it can on a round sensor
 CHANCE_QUANTILE = 0.99  # the furthest into the impostors' tail that a small data set can measure
-
-Finger = Sequence[Path] | int  # its files, or a synthetic identity
 
 
 class Copies(NamedTuple):
@@ -63,10 +58,10 @@ def train(job: Job) -> Trained:
     if job.starter:  # the cues don't depend on the sensor, and calibration follows
         return Trained(dict(job.starter))
     size, prints = (QUICK_GROUP, QUICK_PRINTS) if job.quick else (GROUP, MOST_PRINTS)
-    fingers = [person.files[Trait.FINGERPRINT][:prints] for person in job.people][: size if job.quick else MOST_PEOPLE]
+    fingers = job.people[: size if job.quick else MOST_PEOPLE]
     groups: list[Sequence[Finger]] = [fingers[at : at + size] for at in range(0, len(fingers), size)]
-    groups.append(range(FIRST_SYNTHETIC, FIRST_SYNTHETIC + QUICK_GROUP))  # so any data gives both kinds of pair
-    compared = in_parallel("fingerprint minutiae", partial(_compare_group, job.models, job.seed), groups)
+    groups.append(generated(QUICK_GROUP))  # so any data gives both kinds of pair
+    compared = in_parallel("fingerprint minutiae", partial(_compare_group, job.models, job.seed, prints), groups)
     pairs = Pairs.join([each for group in compared for each in group])
     scorer = fit_scorer(pairs, job.seed, QUICK_STEPS if job.quick else STEPS)
     impostor = ~pairs.genuine
@@ -120,34 +115,35 @@ def fit_chance(content: Array, impostor_scores: Array) -> ChanceScore:
     return ChanceScore(slope, bias, lowest=slope * float(np.quantile(content, 0.9)) + bias)
 
 
-def _compare_group(models: Models, seed: int, fingers: Sequence[Finger]) -> list[Pairs]:
+def _compare_group(models: Models, seed: int, prints: int, fingers: Sequence[Finger]) -> list[Pairs]:
     """Each copy of a touch against the other touches of its finger and against some of the rest."""
     front_end, minutiae = PrintFrontEnd(models), Minutiae(models)
-    impressions, labels = [], []
+    described, labels = [], []
     for owner, finger in enumerate(fingers):
-        for touch, copies in enumerate(_touches(finger)):
+        for touch, copies in enumerate(_touches(finger, prints)):
             for kind, copy in enumerate(copies):
                 with suppress(PoorSampleError):
-                    impressions.append(Impression(**minutiae.describe(front_end.prepare(copy))))
+                    described.append(Impression(**minutiae.describe(front_end.prepare(copy))))
                     labels.append((owner, touch, kind != Copies._fields.index("scrap")))
 
     rng = np.random.default_rng(seed)
     owners, touches, whole = np.array(labels, int).reshape(-1, 3).T
     compared = []
-    for impression, owner, touch in zip(impressions, owners, touches, strict=True):
+    for impression, owner, touch in zip(described, owners, touches, strict=True):
         rivals = rng.permutation(np.flatnonzero((owners != owner) & whole))[:RIVALS]
         others = np.append(np.flatnonzero((owners == owner) & (touches != touch) & whole), rivals)
         if others.size:
-            cues = compare(Probe(impression), [[impressions[n]] for n in others])
+            cues = compare(Probe(impression), [[described[n]] for n in others])
             compared.append(Pairs(cues, np.full(len(others), impression.content()), owners[others] == owner))
     return compared
 
 
-def _touches(finger: Finger) -> list[Copies]:
+def _touches(finger: Finger, most: int) -> list[Copies]:
     """A file is always spoiled in the same way, so the network's answers stay cached whatever the seed."""
     if isinstance(finger, int):
-        return [_copies(sample, finger + n) for n, sample in enumerate(synthetic.samples(finger, QUICK_PRINTS))]
-    return [_copies(media.load(Trait.FINGERPRINT, file), int(cache.file_digest(file)[:8], 16)) for file in finger]
+        return [_copies(sample, finger + n) for n, sample in enumerate(impressions(finger, QUICK_PRINTS))]
+    seeds = [int(cache.file_digest(file)[:8], 16) for file in finger.files[Trait.FINGERPRINT][:most]]
+    return [*map(_copies, impressions(finger, most), seeds)]
 
 
 def _copies(sample: Array, seed: int) -> Copies:

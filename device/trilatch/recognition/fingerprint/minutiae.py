@@ -86,7 +86,7 @@ class Minutiae(SubModule[PreparedPrint]):
             people = [_impressions(template) for template in templates[start : start + BATCH]]
             best = self.parameters.scorer(compare(unpacked, people)).max(axis=1)
             ratios.append(best - np.log([*map(len, people)]))  # each impression is one more chance for an impostor
-        return np.concatenate(ratios) - self.parameters.chance(impression.content())
+        return np.asarray(np.concatenate(ratios) - self.parameters.chance(impression.content()))
 
 
 def compare(probe: Probe, people: Sequence[Sequence[Impression]]) -> dict[str, Array]:

@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 
 from tests.support import toy
+from tests.support.sites import samples_of
 from trilatch.simulation.rig import Rig, Visitor, until
 from trilatch.site.site import Site
 from trilatch.terminal import integrations
@@ -13,7 +14,7 @@ PATIENCE = 60  # seconds; only a failing test waits this long
 
 
 def enroll(site, name, traits=tuple(Trait)):
-    return site.enroll(name, {trait: [toy.sample(trait, name, take) for take in range(2)] for trait in traits}).person
+    return site.enroll(name, samples_of(name, traits, takes=range(2))).person
 
 
 def make_site(folder, config=None, people=("ada", "bob"), **bundle):

@@ -75,6 +75,7 @@ class Attempt:
 
     def judge(self, gate: Gate, fingerprint_down: bool, speaking: bool, now: float) -> None:
         """Put new evidence to the gate. Every rule asks for a print or a PIN, so nobody is identified before one."""
+        self.awaiting_print &= not fingerprint_down
         waited = now - self._entered_at
         ready = waited > FACE_WAIT_SECONDS or (waited >= 0 and Trait.FACE in self._readings and not speaking)
         if ready and not self.awaiting_print:

@@ -17,7 +17,7 @@ from trilatch.errors import TrilatchError
 from trilatch.hardware import keypad
 from trilatch.hardware.fingerprint.sensor import FingerprintSensor
 from trilatch.recognition import selftest
-from trilatch.site.enrollment import shortfall
+from trilatch.site.administration import shortfall
 from trilatch.site.site import Site
 from trilatch.terminal import control
 from trilatch.terminal.parts import Parts

@@ -55,7 +55,7 @@ class Enrollment:
         self._lock = threading.Lock()
         self._samples: dict[Trait, list[Sample]] = {trait: [] for trait in traits}
         self._readings: list[Reading] = []  # of the trait in hand
-        self._asked_at = self._tried_at = math.inf
+        self._asked_at = self._tried_at = math.inf  # until the first step
         self._reading_print = False
         self.progress = Progress(name=name, needed=sum(len(INSTRUCTIONS[trait]) for trait in traits))
         self._ask()
@@ -78,7 +78,7 @@ class Enrollment:
                 self._asked_at = self._tried_at = now
             if (sample := self._listen(trait, sight, hearing, events)) is not None:
                 self._tried_at = now
-                self._consider(recognizer, trait, sample)
+                self._consider(recognizer, trait, sample, now)
             elif now - self._asked_at > SAMPLE_SECONDS:
                 self._update(stage=Stage.FAILED, problem=self.progress.problem or NOTHING_CAME[trait], instruction="")
         if trait is not Trait.FINGERPRINT:
@@ -99,7 +99,7 @@ class Enrollment:
                 image = event.image
         return image
 
-    def _consider(self, recognizer: Recognizer, trait: Trait, sample: Sample) -> None:
+    def _consider(self, recognizer: Recognizer, trait: Trait, sample: Sample, now: float) -> None:
         try:
             reading = recognizer.read(trait, sample)
         except PoorSampleError as error:
@@ -110,10 +110,10 @@ class Enrollment:
             return
         self._samples[trait].append(sample)
         self._readings.append(reading)
+        self._asked_at = now
         self._ask()
 
     def _ask(self) -> None:
-        self._asked_at = math.inf
         self._update(taken=sum(map(len, self._samples.values())), problem=None)
         for trait, samples in self._samples.items():
             if len(samples) < len(INSTRUCTIONS[trait]):

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 
 from trilatch.errors import InputError, TrilatchError
 from trilatch.recognition import selftest
@@ -32,16 +33,12 @@ class Upkeep:
         self._tidied_at = -math.inf
 
     def run(self, stopping: threading.Event) -> None:
+        self._try("database", self._site.check)  # a power cut can damage a card anywhere
         while not stopping.wait(POLL_SECONDS):
-            try:
-                self.catch_up()
-            except (TrilatchError, OSError) as error:
-                self._journal.alarm("site", str(error))
-            else:
-                self._journal.alarm("site", None)
+            self._try("site", self.catch_up)
             if time.monotonic() - self._tidied_at > TIDY_SECONDS:
                 self._tidied_at = time.monotonic()
-                self._tidy()
+                self._try("upkeep", self._tidy)
 
     def catch_up(self) -> None:
         """The gate reads the people afresh for every decision; this spares the next visitor that work."""
@@ -73,10 +70,13 @@ class Upkeep:
         return recognizer
 
     def _tidy(self) -> None:
+        self._journal.alarm("roster", roster_alarm(self._site, self._site.clock.now()))
+        self._site.tidy()
+
+    def _try(self, alarm: str, work: Callable[[], None]) -> None:
         try:
-            self._journal.alarm("roster", roster_alarm(self._site, self._site.clock.now()))
-            self._site.tidy()
+            work()
         except (TrilatchError, OSError) as error:
-            self._journal.alarm("upkeep", str(error))
+            self._journal.alarm(alarm, str(error))
         else:
-            self._journal.alarm("upkeep", None)
+            self._journal.alarm(alarm, None)

@@ -71,8 +71,8 @@ def _tiles(extent: Array, width: float) -> list[Array]:
 
 
 def _merge(rows: Array) -> Iterator[Array]:
-    """One row a face: the mean of the anchors that saw it, weighted by their confidence. Rows come best first."""
+    """One row a face: the best logit, and the weighted mean of the anchors that saw it. Rows come best first."""
     while len(rows):
         same = np.linalg.norm(rows[:, 1:3] - rows[0, 1:3], axis=1) <= abs(rows[0, 3]) / 3
-        yield np.average(rows[same], axis=0, weights=1 / (1 + np.exp(-rows[same, 0])))
+        yield np.append(rows[0, 0], np.average(rows[same, 1:], axis=0, weights=1 / (1 + np.exp(-rows[same, 0]))))
         rows = rows[~same]

@@ -20,6 +20,7 @@ BEST_VIEWS = 3
 BLACK = 10  # grey level of the highlights, below which a frame is not searched
 DIM = 50  # below this, darkness is the likely reason for finding nobody
 LEAST_EYE_DISTANCE = 14  # pixels; about a face 35 pixels wide
+SURE_LOGIT = 1.2  # the detector's; 97 in 100 upright faces reach it, even degraded
 RIVAL = 0.9  # a second face this prominent, next to the first, leaves it open who is asking
 
 
@@ -50,11 +51,11 @@ class FaceFrontEnd(FrontEnd[PreparedFace]):
 
     def _track(self, sample: Sample) -> list[View]:
         """The face in each frame that shows it."""
-        chosen = np.linspace(0, len(sample) - 1, min(len(sample), MOST_FRAMES)).round().astype(int)
-        levels = {index: highlights(sample[index]) for index in chosen}
-        brightest = max(levels.values(), default=0)
+        levels = [highlights(frame) for frame in sample]
+        brightest = max(levels, default=0)
         # Infrared cameras blink their lamp, so that every other frame is dark.
-        frames = [sample[index] for index, level in levels.items() if level >= max(BLACK, brightest / 3)]
+        lit = [frame for frame, level in zip(sample, levels, strict=True) if level >= max(BLACK, brightest / 3)]
+        frames = [lit[round(n)] for n in np.linspace(0, len(lit) - 1, min(len(lit), MOST_FRAMES))]
         views: list[View] = []
         failures: list[PoorSampleError] = []
         for n, frame in enumerate(frames):
@@ -72,18 +73,27 @@ class FaceFrontEnd(FrontEnd[PreparedFace]):
         return views
 
     def _find(self, frame: Array) -> View:
+        """A doubtful find, such as a face on its side, stands until another look sees the same face better."""
+        best: tuple[Box, View] | None = None
         for boxes in self.detector.search(frame):
-            found: list[tuple[float, View]] = []
-            for prominence, box in sorted(((_prominence(box, frame), box) for box in boxes), key=lambda each: -each[0]):
-                if found and prominence < RIVAL * found[0][0]:
-                    break
-                if view := self.landmarker.fit(frame, box):
-                    if found:
-                        raise PoorSampleError("more than one face")
-                    found.append((prominence, view))
-            if found:
-                return found[0][1]
-        raise PoorSampleError("no face")
+            better = [box for box in boxes if not best or (box.overlaps(best[0]) and box.logit > best[0].logit)]
+            best = self._choose(frame, better) or best
+            if best and best[0].logit >= SURE_LOGIT:
+                break
+        if not best:
+            raise PoorSampleError("no face")
+        return best[1]
+
+    def _choose(self, frame: Array, boxes: list[Box]) -> tuple[Box, View] | None:
+        chosen: tuple[Box, View] | None = None
+        for box in sorted(boxes, key=lambda box: -_prominence(box, frame)):
+            if chosen and _prominence(box, frame) < RIVAL * _prominence(chosen[0], frame):
+                break
+            if view := self.landmarker.fit(frame, box):
+                if chosen:
+                    raise PoorSampleError("more than one face")
+                chosen = box, view
+        return chosen
 
 
 def _usable(views: list[View]) -> list[View]:

@@ -1,0 +1,132 @@
+"""The embedding sub-module with its trainer, and degraded faces."""
+
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support.faces import FINDERS, NETWORKS, face_models, portrait
+from tests.support.own_networks import face_network
+from trilatch import dataset, media
+from trilatch.errors import InputError
+from trilatch.recognition.face.embedding import POPULATION, FaceEmbedding, Population, unit
+from trilatch.recognition.models import Models
+from trilatch.recognition.module import Module, pack_templates
+from trilatch.traits import Trait
+from trilatch_export.own_networks import adopt
+from trilatch_training.face.degrade import degrade
+from trilatch_training.face.embedding import SMALLEST_REGION, survey, train
+from trilatch_training.face.synthetic import samples
+from trilatch_training.trainer import Job
+
+WIDTH = 64
+
+
+@pytest.fixture(scope="module")
+def people(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("people")
+    for identity in range(12):
+        (folder / f"p{identity}" / "face").mkdir(parents=True)
+        for n, sample in enumerate(samples(identity, 2)):
+            Image.fromarray(sample[0]).save(folder / f"p{identity}" / "face" / f"{n}.jpg", quality=95)
+    return dataset.scan(folder)
+
+
+def trained_module(models, people):
+    (models.folder / POPULATION).write_bytes(train(Job(people, models, 0, {})).files[POPULATION])
+    return Module(Trait.FACE, ["embedding"], models)
+
+
+@pytest.fixture(scope="module")
+def module(tmp_path_factory, backbone_folder, people):
+    return trained_module(face_models(tmp_path_factory.mktemp("models"), backbone_folder, NETWORKS), people)
+
+
+def test_real_people_it_never_saw_are_told_apart_even_on_a_bad_day(module, shared_data):
+    faces = [[media.load(Trait.FACE, shared_data / f"train/t00{n}/face/{k}.jpg") for k in range(3)] for n in range(8)]
+    templates = [module.enroll([module.read(sample) for sample in person[:2]]) for person in faces]
+    before = [pack_templates(each) for each in templates]
+    for n, person in enumerate(faces):
+        for sample in (person[2], degrade(person[2], np.random.default_rng(n))):
+            scores = module.score(module.read(sample), templates).by_submodule["embedding"]
+            assert scores.argmax() == n
+    assert [pack_templates(each) for each in templates] == before  # matching teaches a template nothing
+
+
+def test_a_users_network_of_another_width_is_trained_and_gets_the_arcface_crop(tmp_path, backbone_folder, people):
+    own = adopt(Trait.FACE, str(face_network(tmp_path / "own.onnx")))
+    module = trained_module(face_models(tmp_path, backbone_folder, FINDERS, own.files), people)
+    readings = [module.read(portrait(identity)[None]) for identity in (20, 21)]
+    scores = module.score(readings[0], [module.enroll([each]) for each in readings]).by_submodule["embedding"]
+    assert readings[0].features["embedding"]["vector"].shape == (48,)
+    assert scores[0] > scores[1]
+
+    face = module.front_end.prepare(portrait()[None])
+    chip = module.submodules[0].embed.chip.cut(face.views[0])
+    eyes = module.front_end.prepare(chip[None]).views[0].five_points[:2]
+    np.testing.assert_allclose(eyes, [[38.3, 51.7], [73.5, 51.5]], atol=4)
+
+
+def test_the_starter_is_kept_unless_there_are_more_people(module, people):
+    models = module.front_end.models
+    population = models.parameters(POPULATION, Population)
+    for count, kept in ((600, True), (10, False)):
+        starter = {POPULATION: msgspec.json.encode(msgspec.structs.replace(population, people=count))}
+        expected = starter[POPULATION] if kept else (models.folder / POPULATION).read_bytes()
+        assert train(Job(people, models, 0, starter)).files == {POPULATION: expected}
+
+
+def test_people_with_no_usable_face_are_an_error(module, people, tmp_path):
+    Image.new("RGB", (99, 99)).save(tmp_path / "black.png")
+    unusable = [replace(person, files={Trait.FACE: (tmp_path / "black.png",)}) for person in people]
+    with pytest.raises(InputError, match="only 0 of the 12 people"):
+        train(Job(unusable, module.front_end.models, 0, {}))
+
+
+def draw(rng, count, centre, spread):
+    """Three embeddings of each of `count` people."""
+    means = centre + spread * rng.standard_normal((count, 1, WIDTH))
+    return list(unit(means + 0.3 * rng.standard_normal((count, 3, WIDTH))))
+
+
+def test_a_group_that_the_network_packs_tightly_gets_fewer_false_accepts(tmp_path):
+    rng, centre = np.random.default_rng(0), np.full(WIDTH, 2.5)
+    apart = centre + 6 * np.eye(WIDTH)[0] - 6 * np.eye(WIDTH)[1]
+    (tmp_path / "face").mkdir()
+    population = survey(draw(rng, 360, centre, 1) + draw(rng, 40, apart, 0.65), seed=0)
+    (tmp_path / POPULATION).write_bytes(msgspec.json.encode(population))
+    embedding = FaceEmbedding(Models(tmp_path))
+
+    def impostors(people):
+        templates = [embedding.enroll([{"vector": vector} for vector in person[:2]]) for person in people]
+        embedding.embed = lambda vector: vector
+        probes = [embedding.describe(person[2]) for person in people]
+        others = ~np.eye(len(people), dtype=bool)
+        cosines = np.array([each["vector"] for each in probes]) @ np.array([each["vector"] for each in templates]).T
+        return cosines[others], np.array([embedding.score(each, templates) for each in probes])[others]
+
+    most, few = impostors(draw(rng, 150, centre, 1)), impostors(draw(rng, 40, apart, 0.65))
+    plain, allowed_for = ((group > np.quantile(usual, 0.999)).mean() for usual, group in zip(most, few, strict=True))
+    assert plain > 0.2
+    assert allowed_for < 0.01
+
+
+def test_no_region_stands_for_fewer_than_ten_people():
+    rng = np.random.default_rng(0)
+    people = draw(rng, 60, np.full(WIDTH, 2.5), 1) + draw(rng, 1, np.full(WIDTH, -2.5), 1)
+    means = np.array([person.mean(axis=0) for person in people], float)
+    shares = np.linalg.lstsq(means.T, np.array(survey(people, seed=0).regions).T, rcond=None)[0]
+    assert shares.max() < 1 / SMALLEST_REGION + 0.01
+
+
+def test_degrading_is_seeded_and_makes_a_burst_smaller_and_dimmer():
+    burst = np.stack([portrait()] * 2)
+    one, again, other = (degrade(burst, np.random.default_rng(seed)) for seed in (0, 0, 1))
+    assert np.array_equal(one, again)
+    assert not np.array_equal(one, other)
+    assert not np.array_equal(one[0], one[1])
+    assert one.dtype == np.uint8
+    assert one.shape[1] < burst.shape[1]
+    assert one.mean() < burst.mean()

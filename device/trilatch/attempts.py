@@ -1,6 +1,7 @@
 """The attempts table: a row for each attempt, naming the file shown for each trait."""
 
 import os
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,5 +33,7 @@ def read_attempts(path: Path) -> list[Listed]:
 
 
 def _locate(folder: Path, cell: str) -> Path:
-    """A table made on Windows separates folders with backslashes."""
-    return folder / (cell if os.path.lexists(folder / cell) else cell.replace("\\", "/"))
+    """A table may have come from Windows, with backslashes, or from macOS, with accents apart from their letters."""
+    slashed = cell.replace("\\", "/")
+    spellings = (cell, slashed, unicodedata.normalize("NFC", slashed), unicodedata.normalize("NFD", slashed))
+    return folder / next((each for each in spellings if os.path.lexists(folder / each)), cell)

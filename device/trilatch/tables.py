@@ -18,7 +18,9 @@ LARGEST_TABLE = 50_000_000  # bytes
 MOST_ROWS = 500_000
 HEADER_WITHIN = 50  # rows
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel and its peers write in the Americas and western Europe
+WESTERN = "cp1252"  # what Excel writes by default in the Americas and western Europe
+ENCODINGS = ["utf_8", "utf_16", WESTERN]
+RULER = "-=_~*`"  # a row of nothing else is decoration
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 FORMULA = re.compile(r"'*[=+\-@\t\r]")  # a cell that a spreadsheet would run
 
@@ -34,6 +36,7 @@ class Table:
     columns: tuple[str, ...]
     ignored: tuple[str, ...]  # headings that name no known column
     rows: list[Row]
+    guessed_code_page: bool  # nothing in a file says which it is, so accented letters are worth a look
 
 
 def read_file(path: Path) -> bytes:
@@ -43,7 +46,7 @@ def read_file(path: Path) -> bytes:
 
 def parse(content: bytes, origin: str, columns: Mapping[str, Sequence[str]], encoding: str | None = None) -> Table:
     """`columns` gives the other headings under which each may appear. Case, spaces and punctuation don't matter."""
-    text = _decode(content, origin, encoding)
+    text, read_as = _decode(content, origin, encoding)
     known = {_plain(heading): column for column, others in columns.items() for heading in (column, *others)}
     separator, header_line, headings = _find_header(text, known)
     found = [known.get(_plain(heading)) for heading in headings]
@@ -53,7 +56,7 @@ def parse(content: bytes, origin: str, columns: Mapping[str, Sequence[str]], enc
         raise InputError(f"{origin}: line {header_line}: two columns are both {twice[0]!r}; remove one")
     rows: list[Row] = []
     for line, cells in _records(text, separator, origin):
-        if line <= header_line or not any(cells) or cells == headings:
+        if line <= header_line or not any(cell.strip(RULER) for cell in cells) or cells == headings:
             continue
         if any(cells[len(headings) :]):
             raise InputError(
@@ -64,7 +67,9 @@ def parse(content: bytes, origin: str, columns: Mapping[str, Sequence[str]], enc
         padded = zip(found, [*cells, *[""] * len(found)], strict=False)
         rows.append(Row(line, {column: _unguard(cell) for column, cell in padded if column}))
     ignored = [heading for heading, column in zip(headings, found, strict=True) if heading and not column]
-    return Table(tuple(filter(None, found)), tuple(ignored), [row for row in rows if any(row.cells.values())])
+    filled = [row for row in rows if any(row.cells.values())]
+    guessed = not encoding and read_as == WESTERN and not text.isascii()
+    return Table(tuple(filter(None, found)), tuple(ignored), filled, guessed)
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -85,7 +90,7 @@ def _unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def _decode(content: bytes, origin: str, encoding: str | None) -> str:
+def _decode(content: bytes, origin: str, encoding: str | None) -> tuple[str, str]:
     if content.startswith(WORKBOOKS):
         raise InputError(f"{origin}: a workbook, not a CSV file; save it as 'CSV UTF-8'")
     if len(content) > LARGEST_TABLE:
@@ -93,7 +98,7 @@ def _decode(content: bytes, origin: str, encoding: str | None) -> str:
     text = charset_normalizer.from_bytes(content, cp_isolation=[encoding] if encoding else ENCODINGS).best()
     if text is None:
         raise InputError(f"{origin}: not text in {encoding or 'a known encoding'}; save it as 'CSV UTF-8'")
-    return str(text)
+    return str(text), text.encoding
 
 
 def _find_header(text: str, known: Mapping[str, str]) -> tuple[str, int, list[str]]:

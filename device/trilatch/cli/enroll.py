@@ -1,7 +1,6 @@
 """Enroll one person from files, everyone in a data set, or, given only a name, someone standing at the terminal."""
 
 import argparse
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from trilatch.cli import options
 from trilatch.commands import notice
 from trilatch.errors import InputError, TrilatchError
 from trilatch.site.database import StorageError
-from trilatch.site.person import Person
+from trilatch.site.enrollment import Enrolled
 from trilatch.site.site import Site
 from trilatch.traits import Trait
 
@@ -36,12 +35,11 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.data:
             return _enroll_all(site, arguments)
         if files:
-            _enroll(site, arguments, arguments.name, files)
+            _report(arguments, site.enroll(arguments.name, files, **_terms(arguments)))
         else:
             from trilatch.terminal.guided import enroll_at_terminal
 
-            done = enroll_at_terminal(site, arguments.name, **_terms(arguments))
-            _report(arguments, site.people.named(done.name))
+            _report(arguments, enroll_at_terminal(site, arguments.name, **_terms(arguments)))
     return 0
 
 
@@ -55,7 +53,7 @@ def _enroll_all(site: Site, arguments: argparse.Namespace) -> int:
             if not person.files:
                 bare.append(folder)
                 continue
-            _enroll(site, arguments, person.name, person.files)
+            _report(arguments, site.enroll(person.name, person.files, **_terms(arguments)))
         except StorageError:
             raise
         except (TrilatchError, OSError) as error:
@@ -72,13 +70,6 @@ def _enroll_all(site: Site, arguments: argparse.Namespace) -> int:
     return 1 if refused else 0
 
 
-def _enroll(site: Site, arguments: argparse.Namespace, name: str, files: Mapping[Trait, Sequence[Path]]) -> None:
-    person, notices = site.enroll(name, files, **_terms(arguments))
-    for message in notices:
-        notice(f"{person.name}: {message}")
-    _report(arguments, person)
-
-
 def _terms(arguments: argparse.Namespace) -> dict[str, Any]:
     return {
         "by": options.operator(),
@@ -88,7 +79,10 @@ def _terms(arguments: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def _report(arguments: argparse.Namespace, person: Person) -> None:
+def _report(arguments: argparse.Namespace, enrolled: Enrolled) -> None:
+    person = enrolled.person
+    for message in enrolled.notices:
+        notice(f"{person.name}: {message}")
     counts = ", ".join(f"{count} {trait}" for trait, count in person.samples.items())
     done = {"name": person.name, "enrolled": True, "samples": person.samples}
     options.report(arguments, done, [f"{person.name}: enrolled ({counts})"])

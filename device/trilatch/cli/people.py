@@ -159,6 +159,8 @@ def _import(site: Site, arguments: argparse.Namespace) -> None:
     plan = people_table.plan(site, content, str(arguments.file), arguments.dates, arguments.encoding)
     if plan.ignored_columns:
         notice(f"Ignored columns: {', '.join(map(repr, plan.ignored_columns))}")
+    if plan.guessed_code_page:
+        notice("Read as Windows-1252. If accented letters look wrong, save it as 'CSV UTF-8' or give --encoding.")
     if arguments.apply:
         people_table.apply(site, plan, options.operator())
     changes = [

@@ -6,9 +6,9 @@ import tomllib
 from pathlib import Path
 
 import msgspec
+from msgspec import inspect
 
 from trilatch.config.root import Config
-from trilatch.config.section import Section
 from trilatch.errors import InputError
 
 LARGEST_FILE = 1_000_000  # bytes
@@ -33,14 +33,20 @@ def _explain(complaint: str) -> str:
     problem, _, place = complaint.partition(" - at `$.")
     key = place.removesuffix("`")
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-        meant = difflib.get_close_matches(unknown[1].lower(), _keys_of(key), n=1)
+        table = _type_at(key)
+        known = [field.name for field in table.fields] if isinstance(table, inspect.StructType) else []
+        meant = difflib.get_close_matches(unknown[1].lower(), known, n=1)
         name = f"{key}.{unknown[1]}" if key else unknown[1]
         return f"unknown key {name!r}" + "".join(f"; did you mean {match!r}?" for match in meant)
+    if isinstance(choices := _type_at(key), inspect.LiteralType):
+        return f"{key}: must be one of {', '.join(map(repr, choices.values))}"
     return f"{key}: {problem}" if key else problem
 
 
-def _keys_of(table: str) -> tuple[str, ...]:
-    section: object = Config()
-    for name in filter(None, table.split(".")):
-        section = getattr(section, name, None)
-    return section.__struct_fields__ if isinstance(section, Section) else ()
+def _type_at(key: str) -> inspect.Type | None:
+    found: inspect.Type | None = inspect.type_info(Config)
+    for name in filter(None, key.split(".")):
+        fields = found.fields if isinstance(found, inspect.StructType) else ()
+        found = next((field.type for field in fields if field.name == name), None)
+        found = found.type if isinstance(found, inspect.Metadata) else found
+    return found

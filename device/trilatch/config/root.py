@@ -22,3 +22,8 @@ class Config(Section):
     access: AccessSettings = field(default_factory=AccessSettings)
     log: LogSettings = field(default_factory=LogSettings)
     updates: UpdateSettings = field(default_factory=UpdateSettings)
+
+    def __post_init__(self) -> None:
+        for key, pin in self.door.pins().items():
+            if pin == self.fingerprint.touch_pin:
+                raise ValueError(f"fingerprint.touch_pin and door.{key} are both pin {pin}")

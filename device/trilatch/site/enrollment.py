@@ -21,6 +21,11 @@ if TYPE_CHECKING:
     from trilatch.site.site import Site
 
 MOST_SAMPLES = 50  # of one trait
+PHRASE = "phrase"  # the voice sub-module that enrolls only someone who repeats the same words
+PHRASE_NOTICES = {
+    True: "pass phrase set: the door will expect the same words",
+    False: "no pass phrase: any words will do",
+}
 
 
 class EnrollmentRefusedError(TrilatchError):
@@ -73,7 +78,7 @@ def enroll(
             kept = [sample for sample in site.samples.of(person.id) if sample.trait not in offered]
             person = msgspec.structs.replace(person, consent=agreed, samples_stamp=new_id())
             site.samples.put(person, kept + vetted.samples, by)
-            site.templates.put(person.id, recognizer, vetted.templates)
+            site.templates.put(recognizer, {person.id: vetted.templates})
             person = site.people.named(name)
         return Enrolled(person, vetted.notices + shortfall(site, person))
 
@@ -119,6 +124,8 @@ def _vet(recognizer: Recognizer, offered: Mapping[Trait, list[Offered]]) -> Vett
         vetted.samples += [sample.stored for sample in good]
         vetted.readings[trait], vetted.templates[trait] = readings, templates
         vetted.notices += [f"skipped {fault}" for fault in faults]
+    if Trait.VOICE in offered and PHRASE in recognizer.bundle.manifest.modules[Trait.VOICE]:
+        vetted.notices.append(PHRASE_NOTICES[PHRASE in vetted.templates[Trait.VOICE]])
     return vetted
 
 

@@ -56,6 +56,7 @@ class Plan:
     unchanged: int
     absent: int  # people here who are not in the table; they stay as they are
     ignored_columns: tuple[str, ...]
+    guessed_code_page: bool
 
 
 def plan(
@@ -88,7 +89,9 @@ def plan(
         raise InputError(f"{origin}: {'; '.join(problems[:MOST_PROBLEMS])}{more}")
     check_unique((people | {key: change.after for key, change in listed.items()}).values())
     changes = [change for change in listed.values() if change.fields or not change.before]
-    return Plan(changes, len(listed) - len(changes), len(people.keys() - listed.keys()), table.ignored)
+    return Plan(
+        changes, len(listed) - len(changes), len(people.keys() - listed.keys()), table.ignored, table.guessed_code_page
+    )
 
 
 def apply(site: Site, planned: Plan, by: str) -> None:

@@ -61,22 +61,21 @@ class Templates:
             entry = self._directory.at(transaction).entries.get(who)
             return _read(transaction, entry, self._bundles.template_keys(self._bundles.live())) if entry else {}
 
-    def put(self, who: str, recognizer: Recognizer, made: Mapping[Trait, module.Templates]) -> None:
-        """Store templates that were made from the person's stored samples."""
+    def put(self, recognizer: Recognizer, made: Mapping[str, Mapping[Trait, module.Templates]]) -> None:
+        """Store templates, by id, that were made from those people's stored samples."""
         keys = keys_of(recognizer)
         with self._database.write() as transaction:
-            entry = self._directory.at(transaction).entries[who]
-            for trait, templates in made.items():
-                packed = module.pack_templates(templates)
-                content = entry.key.seal(packed, _context(trait, keys[trait])) if templates else None
-                transaction.execute(
-                    "REPLACE INTO templates VALUES (?, ?, ?, ?)", (entry.row, trait, keys[trait], content)
-                )
-            live = self._bundles.template_keys(self._bundles.live())
-            if any(keys[trait] == live[trait] for trait in made):
-                transaction.execute(
-                    "UPDATE people SET revision = ? WHERE person = ?", (transaction.advance(), entry.row)
-                )
+            entries, live = self._directory.at(transaction).entries, self._bundles.template_keys(self._bundles.live())
+            for who, traits in made.items():
+                row, key = entries[who].row, entries[who].key
+                for trait, templates in traits.items():
+                    packed = module.pack_templates(templates)
+                    content = key.seal(packed, _context(trait, keys[trait])) if templates else None
+                    transaction.execute(
+                        "REPLACE INTO templates VALUES (?, ?, ?, ?)", (row, trait, keys[trait], content)
+                    )
+                if any(keys[trait] == live[trait] for trait in traits):
+                    transaction.execute("UPDATE people SET revision = ? WHERE person = ?", (transaction.advance(), row))
 
     def build(self, recognizer: Recognizer | None = None) -> list[tuple[Person, Trait]]:
         """Make the templates that a bundle lacks, the live one by default. Other work goes on meanwhile, and an
@@ -89,7 +88,7 @@ class Templates:
                 templates = _make(recognizer, samples)
                 with self._database.write():
                     if samples and self._samples(who, trait) == samples:
-                        self.put(who, recognizer, {trait: templates})
+                        self.put(recognizer, {who: {trait: templates}})
         with self._database.read() as transaction:
             people = self._directory.at(transaction).by_row
             rows = transaction.execute("SELECT person, trait, template_key FROM templates WHERE content IS NULL")

@@ -51,7 +51,7 @@ def test_every_row_of_an_attempts_table_is_answered(trilatch, tmp_path):
         f"007;ada\\face\\5.png;{tmp_path}/probe/ada/fingerprint/5.png;\n"
         "8;missing.png;bob/fingerprint/5.png;bob/voice/5.wav\n"
         "9;eve/face;eve/fingerprint/5.png\n"
-        "10;;;\n"
+        "10;;;\n----;----\n"
     )
     answers = trilatch("identify", "--attempts", "probe/table.csv", "--json", "--scores")
     assert [(each["id"], each["person"]) for each in answers] == [

@@ -76,7 +76,7 @@ def test_a_doubtful_table_is_refused_with_the_cause(site, content, complaint):
 
 
 def test_options_settle_the_date_order_and_the_code_page(site):
-    content = "name,until\nИван Петров,01/02/2030".encode("cp1251")
+    content = "name,until\nИван Петров,01/02/2030".encode("cp1251")  # noqa: RUF001
     assert preview(site, content, order="month-first", encoding="cp1251") == {
         "Иван Петров": {"valid_until": ("", "2030-01-02")}
     }

@@ -114,7 +114,7 @@ class Roles:
 
     def commit(self, offline: bool, now: datetime, online_life: timedelta) -> None:
         """Until the timestamp is replaced, doors see none of it. A new root comes after: outgoing keys sign too."""
-        files = {}
+        files: dict[Path, bytes] = {}
         if offline:
             files |= self._sign(TARGETS, self.targets, now + OFFLINE_LIFE)
         files |= self._sign(BULLETIN_ROLE, self.bulletin, now + online_life)

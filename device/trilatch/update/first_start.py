@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from trilatch.errors import TrilatchError
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.site.database import StorageError
 from trilatch.site.site import Site
@@ -21,8 +22,8 @@ def start(site: Site, load: Callable[[], T]) -> T:
     bundle = site.bundles.live()
     on_probation = history.read(site).probation is not None
     if on_probation and _count_start(site) > MOST_STARTS:
-        go_back(site, f"the door crashed or hung in each of its first {MOST_STARTS} starts")
-        return load()
+        with suppress(TrilatchError):  # with no way back, the new bundle is still the door's best hope
+            go_back(site, f"the door crashed or hung in each of its first {MOST_STARTS} starts")
     try:
         loaded = load()
     except StorageError:

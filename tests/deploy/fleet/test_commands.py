@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -107,3 +109,9 @@ def test_refresh_fails_its_timer_well_before_the_offline_signatures_expire(run, 
     assert "trilatch-fleet renew" in run("trilatch-fleet refresh repository --keys keys", 1)
     run("trilatch-fleet renew repository --keys keys")
     run("trilatch-fleet refresh repository --keys keys")
+
+
+def test_publishing_needs_no_training_library():
+    modules = ", ".join(f"trilatch_deploy.cli.{name}" for name in fleet_cli.COMMANDS)
+    script = f"import sys, {modules}; print(*{{'torch', 'scipy', 'onnx', 'trilatch_training'}} & sys.modules.keys())"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""

@@ -1,6 +1,8 @@
 import datetime
 import ipaddress
+import shutil
 import ssl
+import sys
 import threading
 
 import pytest
@@ -93,7 +95,9 @@ def test_a_new_integrator_moves_under_one_percent_and_rebuilds_no_template(fleet
     fleet.publish(bundle)
     before, fleet.server.sent = template_rows(door), 0
     assert fleet.update(door).changes == ["Now running release 2."]
-    assert fleet.server.sent < 0.01 * sum(path.stat().st_size for path in bundle.folder.rglob("*.*"))
+    size = sum(path.stat().st_size for path in bundle.folder.rglob("*.*"))
+    print(f"{fleet.server.sent} of {size} bytes")
+    assert fleet.server.sent < 0.01 * size
     assert template_rows(door) == before  # each sealing has a new nonce, so a rebuilt row would differ
     assert admits(door, "ada")
 
@@ -261,12 +265,17 @@ class TestFirstStart:
         assert door.bundles.live() == own
 
     def test_one_crash_is_forgiven_and_two_are_not(self, door, own):
-        def crash():
-            raise SystemExit  # stands for any end that no handler sees
-
         for _ in range(first_start.MOST_STARTS):
             assert door.bundles.live() != own
             with pytest.raises(SystemExit):
-                first_start.start(door, crash)
+                first_start.start(door, sys.exit)  # stands for any end that no handler sees
         assert first_start.start(door, door.bundles.live) == own
         assert admits(door, "cyd")
+
+    def test_with_no_way_back_it_keeps_trying_the_new_bundle(self, door, own):
+        shutil.rmtree(door.bundles.path(own))
+        for _ in range(first_start.MOST_STARTS):
+            with pytest.raises(SystemExit):
+                first_start.start(door, sys.exit)
+        assert first_start.start(door, door.bundles.live) != own
+        assert not status(door).on_probation

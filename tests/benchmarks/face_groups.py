@@ -17,7 +17,7 @@ from trilatch.recognition.budgets import GATES, look_cost
 from trilatch.recognition.bundle import Bundle
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.traits import Trait
-from trilatch_training.error_rates import per_cent, resampled
+from trilatch_training.error_rates import counted, per_cent
 from trilatch_training.scoring import read
 from trilatch_training.shares import read_groups
 
@@ -43,7 +43,7 @@ def report(recognizer, samples, groups):
             continue
         others = 1 - np.eye(len(rows), dtype=int)
         wrong, tried = accepts[np.ix_(rows, rows)] * others, probes[rows, None] * others
-        rate = resampled(lambda n, wrong=wrong, tried=tried: n @ wrong @ n / max(n @ tried @ n, 1), len(rows))
+        rate = counted(int(wrong.sum()), int(tried.sum()))
         refused = f"{probes[rows].sum() - accepts[rows, rows].sum()} of {probes[rows].sum()}"
         print(f"| {group} | {len(rows)} | {wrong.sum()} of {tried.sum()} | {per_cent(rate)} | {refused} |")
 

@@ -46,7 +46,7 @@ def _smear(length: float, angle: float) -> Array:
 
 def _uneven_lamp(size: tuple[int, int], rng: np.random.Generator) -> Array:
     """Light of some colour that falls off towards one side."""
-    ys, xs = np.ogrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j]  # type: ignore[misc]
+    ys, xs = np.ogrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j]
     slope_x, slope_y, warmth = rng.uniform(-1, 1, 3) * [0.35, 0.2, 0.12]
     return np.asarray(np.exp(slope_x * xs + slope_y * ys)[..., None] * [1 + warmth, 1, 1 - warmth], np.float32)
 

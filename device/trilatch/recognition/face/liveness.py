@@ -8,8 +8,8 @@ import numpy as np
 from trilatch.recognition.face.motion import Change
 
 # The log-odds of a live face, per unit of each cue. `trilatch-lab study liveness` fits them.
-WEIGHTS = (3.19, 3.62)
-OFFSET = 0.86
+WEIGHTS = (3.13, 3.60)
+OFFSET = 0.81
 
 FEWEST_CHANGES = 2
 STILL_SKIN = 0.003  # the least that differs between any two frames
@@ -28,7 +28,7 @@ def measure(changes: Sequence[Change]) -> Cues | None:
     if len(changes) < FEWEST_CHANGES:
         return None
     gaze = max(each.eyes / (each.skin + STILL_SKIN) for each in changes)
-    depth = np.mean(sorted(each.parallax / (each.slant + 2 * each.doubt + 1e-3) for each in changes)[-3:])
+    depth = float(np.mean(sorted(each.parallax / (each.slant + 2 * each.doubt + 1e-3) for each in changes)[-3:]))
     # Below a tenth, a cue is plainly absent, and its exact size is noise.
     gaze, depth = np.log(np.maximum([gaze, depth], 0.1)).tolist()
     return Cues(gaze, depth, float(np.median([each.slant for each in changes])))

@@ -12,7 +12,7 @@ from trilatch.recognition.voice.filter_banks import BANDS, CENTRES_HZ
 from trilatch.recognition.voice.front_end import Utterance
 from trilatch.recognition.voice.masking import in_noise
 from trilatch.traits import Array
-from trilatch_training.findings import Bars, Curves
+from trilatch_training.findings import Bars, Curves, Finding
 from trilatch_training.trainer import Job, Trained
 from trilatch_training.voice.degrade import SNR_DB
 from trilatch_training.voice.perceptron import fit_perceptron
@@ -54,7 +54,7 @@ def train(job: Job) -> Trained:
     groups = np.split(evolution.best, np.cumsum(list(GROUPS.values()))[:-1])
     shares = {name: float(bits.mean()) for name, bits in zip(GROUPS, groups, strict=True)}
     progress = {"best": (evolution.evaluations, evolution.errors)}
-    findings = [
+    findings: list[Finding] = [
         Bars(f"Share of each kind of cepstral feature kept ({len(kept)} of {len(evolution.best)})", shares),
         Curves("Selection of cepstral features", "evaluations", "weighted count and error", progress),
     ]
@@ -63,7 +63,7 @@ def train(job: Job) -> Trained:
 
 def _examples(files: Sequence[Path], rng: np.random.Generator) -> Array:
     """(files, warps, conditions, features)."""
-    pairs = [(clean, degraded) for clean, degraded in map(clean_and_degraded, files) if clean and degraded]
+    pairs = clean_and_degraded(files)
     return np.array([[list(_conditions(*pair, warp, rng)) for warp in WARPS] for pair in pairs])
 
 

@@ -50,7 +50,7 @@ def train(job: Job) -> Trained:
 
 def _embeddings(network: Network, files: Sequence[Path]) -> Array:
     """(files, 2, width): clean and degraded."""
-    pairs = [(clean, degraded) for clean, degraded in map(clean_and_degraded, files) if clean and degraded]
+    pairs = clean_and_degraded(files)
     return np.array([[embed(network, each.banks) for each in pair] for pair in pairs], float)
 
 

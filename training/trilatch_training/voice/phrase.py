@@ -35,7 +35,7 @@ def train(job: Job) -> Trained:
 
 def _wrong_phrases(files: Sequence[Path]) -> list[float]:
     """A speaker's later sentences, clean and degraded, against the first few as if those were a phrase."""
-    pairs = [(clean, degraded) for clean, degraded in map(clean_and_degraded, files) if clean and degraded]
+    pairs = clean_and_degraded(files)
     enrolled = [contour(clean) for clean, _ in pairs[:MOST_KEPT]]
     if repeats(enrolled):
         return []

@@ -27,8 +27,13 @@ def heard(sample: Sample) -> Utterance | None:
         return None
 
 
-def clean_and_degraded(file: Path) -> tuple[Utterance | None, Utterance | None]:
-    """A file is degraded as calibration degrades it, so both share the networks' cached answers."""
+def takes(file: Path) -> tuple[Sample, Sample]:
+    """Clean, and degraded as calibration degrades it, so that both share the networks' cached answers."""
     sample = media.load(Trait.VOICE, file)
-    rng = np.random.default_rng(int(cache.file_digest(file)[:8], 16))
-    return heard(sample), heard(degrade(sample, rng))
+    return sample, degrade(sample, np.random.default_rng(int(cache.file_digest(file)[:8], 16)))
+
+
+def clean_and_degraded(files: Sequence[Path]) -> list[tuple[Utterance, Utterance]]:
+    """Of the files in which speech is heard both ways."""
+    pairs = [map(heard, takes(file)) for file in files]
+    return [(clean, degraded) for clean, degraded in pairs if clean and degraded]

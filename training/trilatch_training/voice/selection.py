@@ -6,7 +6,7 @@ from scipy import special
 from trilatch.traits import Array
 from trilatch_training.genetic import Evolution, Settings, evolve
 
-COUNT_WEIGHT = 0.06  # dropping a sixth of the features is worth a point of error
+COUNT_WEIGHT = 0.1  # dropping a tenth of the features is worth about a point of error
 RIDGE = 0.05  # on standardized features
 TEMPERATURE = 2  # a linear discriminant is overconfident, which would make the error a staircase
 

@@ -114,7 +114,7 @@ def _tracks(speaker: Speaker, rng: np.random.Generator) -> tuple[Array, Array, A
     seconds = (
         [sound.seconds for sound in speaker.phrase] * speaker.rhythm * rng.lognormal(rng.normal(0, 0.06), 0.1, count)
     )
-    formants = [(*sound.formants_hz, *UPPER_FORMANTS_HZ) for sound in speaker.phrase] * speaker.formant_scales
+    formants = speaker.formant_scales * np.array([(*each.formants_hz, *UPPER_FORMANTS_HZ) for each in speaker.phrase])
     targets = np.column_stack(
         [
             speaker.pitch_hz * np.exp(speaker.melody + rng.normal(rng.normal(0, 0.025), 0.02, count)),

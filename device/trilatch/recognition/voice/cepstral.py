@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from trilatch.recognition.models import Models
-from trilatch.recognition.submodule import Features, SubModule, Template
+from trilatch.recognition.submodule import Features, Template
 from trilatch.recognition.voice.filter_banks import BANDS, cosine_basis
 from trilatch.recognition.voice.frames import around
 from trilatch.recognition.voice.front_end import Utterance, background_of
 from trilatch.recognition.voice.masking import in_noise
-from trilatch.recognition.voice.vectors import centroid, cosines, unit
+from trilatch.recognition.voice.vectors import VectorSubModule, centroid, unit
 from trilatch.traits import Array
 
 NETWORK = "voice/cepstral.onnx"
@@ -55,9 +55,9 @@ def with_banks(utterance: Utterance, banks: Array) -> Utterance:
     return replace(utterance, banks=banks, background=background_of(banks))
 
 
-class Cepstral(SubModule[Utterance]):
+class Cepstral(VectorSubModule):
     name = "cepstral"
-    shortlists = True
+    uniform_site = 0.3
 
     def __init__(self, models: Models) -> None:
         super().__init__(models)
@@ -70,6 +70,3 @@ class Cepstral(SubModule[Utterance]):
 
     def enroll(self, samples: Sequence[Features]) -> Template:
         return {"vector": unit(centroid(samples) + np.mean([sample["noisy"] for sample in samples], axis=0))}
-
-    def score(self, probe: Features, templates: Sequence[Template]) -> Array:
-        return cosines(probe, templates)

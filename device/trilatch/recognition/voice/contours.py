@@ -23,7 +23,7 @@ COEFFICIENTS = 12
 LEVEL_WEIGHT = 0.4  # any two phrases rise and fall in loudness
 SOFTNESS = 0.3  # a frame this close to the mean has no clear direction
 
-_BASIS = cosine_basis(COARSE_BANDS, COEFFICIENTS) * np.float32([LEVEL_WEIGHT] + [1] * (COEFFICIENTS - 1))
+_BASIS = cosine_basis(COARSE_BANDS, COEFFICIENTS) * np.array([LEVEL_WEIGHT] + [1] * (COEFFICIENTS - 1), np.float32)
 
 
 class Contour(NamedTuple):

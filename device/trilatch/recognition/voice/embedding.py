@@ -6,10 +6,10 @@ import msgspec
 import numpy as np
 
 from trilatch.recognition.models import Models, Network
-from trilatch.recognition.submodule import Features, SubModule, Template
+from trilatch.recognition.submodule import Features, Template
 from trilatch.recognition.voice.front_end import Utterance
 from trilatch.recognition.voice.masking import in_noise
-from trilatch.recognition.voice.vectors import centroid, cosines, unit
+from trilatch.recognition.voice.vectors import VectorSubModule, centroid, unit
 from trilatch.traits import Array
 
 NETWORK = "voice/embedding.onnx"
@@ -29,9 +29,9 @@ def embed(network: Network, banks: Array) -> Array:
     return unit(network((banks - banks.mean(0))[None])[0][0])
 
 
-class SpeakerEmbedding(SubModule[Utterance]):
+class SpeakerEmbedding(VectorSubModule):
     name = "embedding"
-    shortlists = True
+    uniform_site = 0.2
 
     def __init__(self, models: Models) -> None:
         super().__init__(models)
@@ -49,9 +49,6 @@ class SpeakerEmbedding(SubModule[Utterance]):
         copies = [in_noise(sample["banks"].astype(np.float32)) for sample in samples]
         noisy = np.mean([self._vector(banks) for banks in copies], axis=0)
         return {"vector": unit((1 - NOISY_SHARE) * centroid(samples) + NOISY_SHARE * noisy)}
-
-    def score(self, probe: Features, templates: Sequence[Template]) -> Array:
-        return cosines(probe, templates)
 
     def _vector(self, banks: Array) -> Array:
         centred = embed(self._network, banks) - self._centre

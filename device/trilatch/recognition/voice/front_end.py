@@ -8,10 +8,9 @@ from trilatch.errors import PoorSampleError
 from trilatch.recognition.submodule import FrontEnd, Prepared
 from trilatch.recognition.voice.detection import CLEARLY_VOICED, VOICED, detect
 from trilatch.recognition.voice.filter_banks import NEPERS_PER_DB, filter_banks
-from trilatch.recognition.voice.frames import FRAME_RATE, around, near
+from trilatch.recognition.voice.frames import FRAME, FRAME_RATE, HOP, around, near
 from trilatch.traits import SAMPLE_RATE, Array, Sample
 
-SEARCHED_S = 60  # from the start of a recording
 MOST_SPEECH_S = 5  # bounds the time of a comparison, and is longer than a pass phrase
 MARGIN_S = 0.3  # kept either side of speech, so pauses are shortened to twice this
 SHORTEST_RECORDING_S = 0.2
@@ -39,12 +38,12 @@ class VoiceFrontEnd(FrontEnd[Utterance]):
 
 
 def utterance(sample: Sample) -> Utterance:
-    sound = _at_full_scale(sample[: SEARCHED_S * SAMPLE_RATE])
+    sound = _at_full_scale(sample)
     activity = detect(sound)
     if np.count_nonzero(activity.voicing > CLEARLY_VOICED) < LEAST_VOICED_S * FRAME_RATE:
         raise PoorSampleError("no speech")
     kept = np.flatnonzero(near(activity.speech, MARGIN_S))[: MOST_SPEECH_S * FRAME_RATE]
-    banks, speech = filter_banks(sound)[kept], activity.speech[kept]
+    banks, speech = filter_banks(sound[: kept[-1] * HOP + FRAME])[kept], activity.speech[kept]
     background = background_of(banks)
     return Utterance(
         quality=_quality(banks[speech], background),

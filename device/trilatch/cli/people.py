@@ -11,6 +11,7 @@ from trilatch.commands import notice
 from trilatch.errors import InputError, TrilatchError
 from trilatch.site import administration, fields
 from trilatch.site.person import Person
+from trilatch.site.scratch import private_file
 from trilatch.site.site import Site
 
 FIELD_OPTIONS = {
@@ -132,11 +133,11 @@ def _remove(site: Site, arguments: argparse.Namespace) -> None:
 
 def _export(site: Site, arguments: argparse.Namespace) -> None:
     """Write all that is held on one person to a ZIP file, unencrypted."""
-    from trilatch.site import backup, exports
+    from trilatch.site import exports
 
     if arguments.file.exists():
         raise InputError(f"{arguments.file}: already exists")
-    with backup.private_file(arguments.file) as file:
+    with private_file(arguments.file) as file:
         exports.export_person(site, arguments.name, file, options.operator())
     options.report(arguments, {"file": str(arguments.file)}, [f"Wrote {arguments.file}."])
 

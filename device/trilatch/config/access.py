@@ -9,7 +9,7 @@ from trilatch.errors import InputError
 from trilatch.recognition.rule import DEFAULT_RULE, AccessRule
 
 
-class AccessSettings(Section):
+class AccessSettings(Section, frozen=True):
     """What a person must show, unless they have a rule of their own."""
 
     rule: Annotated[

@@ -10,7 +10,7 @@ from trilatch.config.site import LogSettings, SiteSettings
 from trilatch.config.updates import UpdateSettings
 
 
-class Config(Section):
+class Config(Section, frozen=True):
     """Trilatch settings. A key that is left out has its default. Restart the terminal after a change."""
 
     site: SiteSettings = field(default_factory=SiteSettings)

@@ -8,7 +8,7 @@ from msgspec import Meta
 from trilatch.config.section import Section
 
 
-class SiteSettings(Section):
+class SiteSettings(Section, frozen=True):
     """Where and when this door is."""
 
     name: Annotated[str, Meta(min_length=1, max_length=100, description="What people call this door.")] = "Door"
@@ -30,7 +30,7 @@ class SiteSettings(Section):
             raise ValueError(f'time_zone {self.time_zone!r} is not a zone such as "Europe/Berlin"') from None
 
 
-class LogSettings(Section):
+class LogSettings(Section, frozen=True):
     """The event log. The oldest events go when either limit is passed."""
 
     keep_days: Annotated[int, Meta(ge=1, le=36_500, description="Days for which an event is kept.")] = 365

@@ -34,7 +34,7 @@ def take(trait: Trait, source: Source) -> Sample:
         return load(trait, Path(source))
     sample = source[None] if trait is Trait.FACE and source.ndim == 3 else source
     if trait is Trait.VOICE:
-        fits = sample.ndim == 1 and sample.dtype.kind == "f" and np.isfinite(sample).all()
+        fits = sample.ndim == 1 and sample.dtype.kind == "f" and bool(np.isfinite(sample).all())
     else:
         fits = sample.dtype == np.uint8 and (sample.shape[3:] == (3,) if trait is Trait.FACE else sample.ndim == 2)
     if not fits or not sample.size:

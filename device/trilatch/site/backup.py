@@ -5,16 +5,15 @@ import shutil
 import sqlite3
 import tarfile
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import IO
 
 from trilatch import config as settings
-from trilatch import durable
 from trilatch.errors import InputError, TrilatchError
 from trilatch.site.clock import SystemClock
 from trilatch.site.database import DATA_KEY
+from trilatch.site.scratch import private_file, scratch_folder
 from trilatch.site.sealed_file import SealingWriter, UnsealingReader
 from trilatch.site.site import BUNDLES, CONFIG, DATABASE, KEY, Site, drafting
 
@@ -24,11 +23,9 @@ MEMBER = re.compile(rf"{re.escape(CONFIG)}|{re.escape(KEY)}|{re.escape(DATABASE)
 
 def write_backup(site: Site, file: IO[bytes], passphrase: str, by: str) -> None:
     """The settings, the key, the database at one instant, and the bundles."""
-    scratch_in = (
-        site.folder if site.log.try_append("backup_made", by) else None
-    )  # /tmp may be memory, so it comes second
-    with tempfile.TemporaryDirectory(dir=scratch_in, prefix=".backup-") as scratch:
-        copy = Path(scratch, DATABASE)
+    writable = site.log.try_append("backup_made", by)
+    with scratch_folder(site.folder if writable else Path(tempfile.gettempdir())) as scratch:  # /tmp may be memory
+        copy = scratch / DATABASE
         with site.database.connection() as live, closing(sqlite3.connect(copy)) as target:
             live.backup(target)
         writer = SealingWriter(file, passphrase)
@@ -46,21 +43,6 @@ def back_up(site: Site, path: Path, passphrase: str, by: str) -> None:
         write_backup(site, file, passphrase, by)
 
 
-@contextmanager
-def private_file(path: Path) -> Iterator[IO[bytes]]:
-    """Readable by its owner alone, and in place only once it is whole."""
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise InputError(f"{path}: name a file in a folder that exists")
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draft-") as scratch:
-        draft = Path(scratch, "file")
-        draft.touch(0o600)
-        with draft.open("wb") as file:
-            yield file
-        durable.sync(draft)
-        draft.replace(path)
-    durable.sync(path.parent)
-
-
 def restore(
     folder: Path, path: Path, passphrase: str, by: str, replace: bool = False, clock: SystemClock | None = None
 ) -> list[str]:
@@ -73,12 +55,12 @@ def restore(
         site = Site.open(folder, clock)
     except TrilatchError as error:
         raise TrilatchError(f"{error}; to restore over it, stop the terminal and move {DATABASE} away") from error
-    with site, tempfile.TemporaryDirectory(dir=folder, prefix=".restore-") as scratch:
+    with site, scratch_folder(folder) as scratch:
         if not replace and site.people.all():
             raise TrilatchError(
                 f"{folder}: has people already; use --replace to swap them and the log for the backup's"
             )
-        with _unpack(path, passphrase, Path(scratch), by, clock) as restored:
+        with _unpack(path, passphrase, scratch, by, clock) as restored:
             for bundle in restored.bundles.folder.iterdir():
                 try:
                     site.bundles.install(bundle)
@@ -87,7 +69,7 @@ def restore(
                         raise
             restored.people.remove(site.people.removed_ids(), by)
             _swap_in(site, restored)
-        return _spare_config(Path(scratch), folder)
+        return _spare_config(scratch, folder)
 
 
 def _spare_config(unpacked: Path, folder: Path) -> list[str]:

@@ -32,7 +32,10 @@ class Gate:
     def warm(self) -> Recognizer:
         """Take in what has changed, so that the next attempt need not. Returns the live bundle's recognizer."""
         recognizer = self._site.bundles.recognizer()
-        self._site.templates.current(recognizer)
+        gallery = self._site.templates.current(recognizer)
+        for trait, module in recognizer.modules.items():
+            if first := next((each for each in module.submodules if each.shortlists), None):
+                gallery.vectors(trait, first.name)  # stacks the shortlist's matrix
         return recognizer
 
     def rule(self, fingerprint_down: bool = False) -> AccessRule:

@@ -60,7 +60,8 @@ def find(transaction: Transaction, people: Snapshot, wanted: EventFilter, before
     if wanted.by:
         tests["events_by_actor"], values["actor"] = "actor = :actor AND actor != ''", wanted.by
     if wanted.name or wanted.person:
-        tests["events_by_person"] = "person IN (SELECT value FROM json_each(:people))"
+        by_person = "events_by_person_and_kind" if wanted.kinds else "events_by_person"
+        tests[by_person] = "person IN (SELECT value FROM json_each(:people))"
         values["people"] = json.dumps(_rows_of(people, wanted))
     if wanted.kinds:
         tests["events_by_kind"], values["kinds"] = (

@@ -43,7 +43,7 @@ class StoredSample(msgspec.Struct, frozen=True):
     def decode(self) -> Sample:
         if self.trait is Trait.VOICE:
             with wave.open(io.BytesIO(self.parts[0])) as file:
-                return np.frombuffer(file.readframes(file.getnframes()), "<i2") / np.float32(FULL_SCALE)
+                return np.frombuffer(file.readframes(file.getnframes()), "<i2").astype(np.float32) / FULL_SCALE
         images = [np.asarray(Image.open(io.BytesIO(part), formats=["JPEG", "PNG"])) for part in self.parts]
         return np.stack(images) if self.trait is Trait.FACE else images[0]
 

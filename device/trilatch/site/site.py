@@ -1,7 +1,6 @@
 """A site: one door's folder of settings, keys, bundles and people."""
 
 import os
-import tempfile
 import zoneinfo
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -20,6 +19,7 @@ from trilatch.site.database import Database, StorageError
 from trilatch.site.directory import Directory
 from trilatch.site.log import Log
 from trilatch.site.people import People
+from trilatch.site.scratch import scratch_folder, sweep
 from trilatch.site.state import State
 from trilatch.traits import Trait
 
@@ -87,6 +87,7 @@ class Site:
         try:
             site.database.migrate()
             site.revision()  # proves the key
+            sweep(folder)
             with suppress(StorageError):  # a full disk must not keep the site from opening
                 site.database.scrub()
         except BaseException:
@@ -186,6 +187,7 @@ class Site:
         """Upkeep, for about once a minute: note the time, expire old events and finish erasures."""
         self.clock.note()
         self.log.expire()
+        sweep(self.folder)
         self.database.scrub()
 
     def close(self) -> None:
@@ -204,8 +206,7 @@ def drafting(folder: Path) -> Iterator[Path]:
     made = not folder.exists()
     folder.mkdir(0o700, parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as scratch:
-            draft = Path(scratch)
+        with scratch_folder(folder) as draft:
             yield draft
             durable.sync_tree(draft)
             for file in sorted(draft.rglob("*"), key=lambda path: path.name == DATABASE):

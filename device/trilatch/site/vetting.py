@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +43,7 @@ def likeness(
     """The enrolled person, other than `but`, to whom these samples point beyond chance."""
     lists = [recognizer.shortlist(reading, gallery) for each in readings.values() for reading in each]
     narrowed = [found for found in lists if found is not None]
-    people = sorted(set().union(*narrowed or [gallery.people]) - {but})
+    people = sorted(set(chain(*narrowed) if narrowed else gallery.people) - {but})
     if not people:
         return None
     evidence, compared = {}, {}

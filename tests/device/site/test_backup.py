@@ -11,7 +11,7 @@ from trilatch.config import Config
 from trilatch.config.site import SiteSettings
 from trilatch.errors import InputError, TrilatchError
 from trilatch.site import administration as manage
-from trilatch.site import crypto, exports, sealed_file
+from trilatch.site import crypto, exports, scratch, sealed_file
 from trilatch.site.backup import back_up, restore
 from trilatch.site.site import Site
 
@@ -119,3 +119,13 @@ def test_exported_samples_are_a_data_set_that_enrolls_elsewhere(site, tmp_path):
         assert (len(other.people.all()), visit(other, "bob").person.name) == (5, "bob")
     with pytest.raises(InputError, match="not empty"):
         exports.export_samples(site, tmp_path / "data", "me")
+
+
+def test_the_copy_that_a_killed_backup_leaves_is_swept_but_not_one_in_use(site):
+    (left := site.folder / f"{scratch.PREFIX}killed").mkdir()
+    (left / "site.db").touch()
+    with scratch.scratch_folder(site.folder) as in_use:
+        site.tidy()
+        assert in_use.exists()
+    Site.open(site.folder).close()
+    assert not left.exists()

@@ -12,6 +12,7 @@ CREATE TABLE events (
 CREATE INDEX events_by_day ON events (day);
 CREATE INDEX events_by_kind ON events (kind);
 CREATE INDEX events_by_person ON events (person) WHERE person IS NOT NULL;
+CREATE INDEX events_by_person_and_kind ON events (person, kind) WHERE person IS NOT NULL;
 CREATE INDEX events_by_actor ON events (actor) WHERE actor != '';
 
 -- The chain's two ends: 'start' is the last expired event, and 'end' is the newest.

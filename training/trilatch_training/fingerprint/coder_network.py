@@ -46,7 +46,7 @@ class FilterBank(nn.Module):
         even, odd = functional.conv2d(halved, self.gabors, stride=STRIDE // 2, padding=6).chunk(2, 1)
         energy = even * even + odd * odd
         # Squaring again lets the ridges outvote the noise, which is spread over all filters.
-        votes, total = functional.conv2d(energy * energy, self.votes).split([3, 1], 1)
+        votes, total = functional.conv2d(energy * energy, self.votes).split_with_sizes([3, 1], 1)
         return torch.cat([votes / (total + 1e-5), 1.5 * total.sqrt().sqrt()], 1)
 
 
@@ -64,17 +64,17 @@ class Encoder(nn.Module):
         self.stride = rows, columns
 
     def forward(self, planes: Tensor) -> Tensor:
-        flow, spacing, strength = planes.split([2, 1, 1], 1)
+        flow, spacing, strength = planes.split_with_sizes([2, 1, 1], 1)
         coherence = length(flow)
         smooth = length(functional.avg_pool2d(flow, 3, 1, 1))
         cues = torch.cat([coherence, smooth, spacing, strength, strength * coherence], 1)
-        trust, correction, free = self.judge(cues).split(1, 1)
+        trust, correction, free = self.judge(cues).chunk(3, 1)
         # Before any training, strong ridges that run one way are trusted.
         trust = torch.sigmoid(trust + 8 * (strength - 0.4)) * coherence
         weighted = torch.cat([flow / coherence, spacing + correction, free, torch.ones_like(free)], 1) * trust
         kernel = self.pooling.exp() / self.pooling.exp().sum()
         pooled = functional.conv2d(weighted, kernel.repeat(5, 1, 1, 1), stride=self.stride, padding=2, groups=5)
-        flow, rest, trust = pooled.split([2, 2, 1], 1)
+        flow, rest, trust = pooled.split_with_sizes([2, 2, 1], 1)
         return as_code(torch.cat([flow, rest / (trust + 1e-3) * length(flow)], 1))
 
 

@@ -81,7 +81,7 @@ class Predictor(nn.Module):
     def forward(self, probe_codes: Tensor, enrolled_codes: Tensor) -> Tensor:
         """One probe may stand for all the pairs."""
         probe, enrolled = _with_detail(as_maps(probe_codes)), _with_detail(as_maps(enrolled_codes))
-        turn, shift = self.aligner(probe.detach(), enrolled.detach()).split([1, 2], 1)
+        turn, shift = self.aligner(probe.detach(), enrolled.detach()).split_with_sizes([1, 2], 1)
         places = turned(self.aligner.cells, turn[:, 0]) + shift[:, None]
         grid = (places / self.half_window).reshape(-1, *MAP_SHAPE, 2)
         laid = functional.grid_sample(enrolled, grid, "bicubic", align_corners=False)
@@ -98,8 +98,8 @@ class Predictor(nn.Module):
 def _compare(probe: Tensor, laid: Tensor, spin: Tensor) -> tuple[Tensor, Tensor]:
     """CUES planes that say how two aligned sets of maps differ, and how far each cell counts."""
     trust_a, trust_b = length(probe[:, :2]), length(laid[:, :2])
-    cos_a, sin_a, rest_a, detail_a = (probe / (trust_a + 0.02)).split([1, 1, 2, 3], 1)
-    cos_b, sin_b, rest_b, detail_b = (laid / (trust_b + 0.02)).split([1, 1, 2, 3], 1)
+    cos_a, sin_a, rest_a, detail_a = (probe / (trust_a + 0.02)).split_with_sizes([1, 1, 2, 3], 1)
+    cos_b, sin_b, rest_b, detail_b = (laid / (trust_b + 0.02)).split_with_sizes([1, 1, 2, 3], 1)
     cos_a, sin_a = cos_a * spin.cos() - sin_a * spin.sin(), cos_a * spin.sin() + sin_a * spin.cos()
     gaps = torch.cat([3 * (cos_a * sin_b - sin_a * cos_b), 3 * (rest_a - rest_b), (detail_a - detail_b)[:, :2]], 1)
     shared = cos_a * cos_b + sin_a * sin_b, (detail_a * detail_b).tanh(), (detail_a + detail_b).abs()
@@ -110,10 +110,8 @@ def _compare(probe: Tensor, laid: Tensor, spin: Tensor) -> tuple[Tensor, Tensor]
 def _with_detail(maps: Tensor) -> Tensor:
     """Adds how direction and spacing stray from their surroundings, and how sharply the ridges bend."""
     trust = length(maps[:, :2])
-    sums, weight = functional.conv2d(torch.cat([maps[:, :3], trust], 1), SURROUNDINGS, padding=1, groups=4).split(
-        [3, 1], 1
-    )
-    trend = sums / (weight + 0.01)
+    around = functional.conv2d(torch.cat([maps[:, :3], trust], 1), SURROUNDINGS, padding=1, groups=4)
+    trend = around[:, :3] / (around[:, 3:] + 0.01)
     swerve = maps[:, :1] * trend[:, 1:2] - maps[:, 1:2] * trend[:, :1]
     crowding = maps[:, 2:3] - trust * trend[:, 2:]
     return torch.cat([maps, 12 * swerve, 12 * crowding, 4 * trust * (1 - length(trend[:, :2]))], 1)

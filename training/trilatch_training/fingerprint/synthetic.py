@@ -40,7 +40,7 @@ def grow_skin(rng: np.random.Generator) -> Array:
     lengthwise = either_side(0.3 * period * along) + either_side(0.7 * period * along)
     valleys = either_side(0.5j * period * along)
     # Ridges spread from seeds, and minutiae form where two fronts meet out of step.
-    height = (rng.random(shape) < rng.uniform(0.001, 0.004)).astype(np.float32)
+    height: Array = (rng.random(shape) < rng.uniform(0.001, 0.004)).astype(np.float32)
     for _ in range(GROWTH_STEPS):
         height = cv2.GaussianBlur(height, (3, 3), 0.7)
         height = height + sum(_read(height, where) for where in lengthwise)
@@ -98,7 +98,7 @@ def press(skin: Array, rng: np.random.Generator) -> Sample:
     paper, black = rng.uniform(0.75, 1.05), rng.uniform(0, 0.3)
     grey = cv2.GaussianBlur(paper - (paper - black) * ink, (5, 5), rng.uniform(0.5, 0.9))
     grey += 0.015 * rng.standard_normal(PRINT_SHAPE, np.float32)
-    return (np.rint(np.clip(grey, 0, 1) * (GREYS - 1)) * (255 // (GREYS - 1))).astype(np.uint8)
+    return np.asarray(np.rint(np.clip(grey, 0, 1) * (GREYS - 1)) * (255 // (GREYS - 1)), np.uint8)
 
 
 def _weather(height: Array, rng: np.random.Generator) -> Array:
@@ -128,4 +128,4 @@ def _as_map(places: Array) -> Array:
 
 
 def _read(image: Array, where: Array) -> Array:
-    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload,no-any-return]
+    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)

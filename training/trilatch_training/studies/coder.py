@@ -125,7 +125,7 @@ def balanced_pairs(people: Sequence[PersonFiles], rng: np.random.Generator) -> l
     for number, person in enumerate(people):
         own, about = person.files[Trait.FINGERPRINT], (person.folder.resolve().parent.name, person.folder)
         for first, second in combinations(range(len(own)), 2):
-            rival = people[(number + rng.integers(1, len(people))) % len(people)].files[Trait.FINGERPRINT]
+            rival = people[(number + int(rng.integers(1, len(people)))) % len(people)].files[Trait.FINGERPRINT]
             pairs.append(Pair(*about, True, own[first], own[second]))
             pairs.append(Pair(*about, False, own[first], rival[second % len(rival)]))
     return pairs

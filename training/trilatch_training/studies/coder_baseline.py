@@ -1,5 +1,7 @@
 """The binary auto-encoder that the coder's paper tried first, and its three distances between hashes."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from rapidfuzz.distance import Hamming, Indel, Levenshtein
@@ -8,7 +10,11 @@ from torch.nn import functional
 
 from trilatch.traits import Array
 
-DISTANCES = {"Hamming": Hamming.distance, "Indel": Indel.distance, "Levenshtein": Levenshtein.distance}
+DISTANCES: dict[str, Callable[[bytes, bytes], int]] = {
+    "Hamming": Hamming.distance,
+    "Indel": Indel.distance,
+    "Levenshtein": Levenshtein.distance,
+}
 CHANNELS, HASH_CHANNELS = 16, 4  # the paper gives no sizes; these make a hash of 4,320 bits
 BATCH = 8
 

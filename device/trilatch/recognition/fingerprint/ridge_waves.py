@@ -65,7 +65,7 @@ def read_phase(ridges: Array, places: Array, eighth: Array) -> Array:
     height, width = ridges.shape
     middle = places + np.complex64(complex(width - 1, height - 1) / 2)
     where = np.stack([middle + eighth, middle - eighth], axis=-1).reshape(1, -1).view(np.float32).reshape(1, -1, 2)
-    readings = cv2.remap(ridges, where, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    readings = cv2.remap(ridges, where, None, cv2.INTER_LINEAR)
     wave = readings.view(np.complex64).reshape(places.shape)
     return np.asarray(wave * ((1 + FAINT_WAVE) / (np.abs(wave) + FAINT_WAVE)))
 

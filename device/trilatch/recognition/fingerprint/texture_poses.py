@@ -35,7 +35,7 @@ def flow_planes(waves: Waves) -> Array:
     """Weight, direction (two planes) and detail (two planes), as int8 shaped (5, rows, columns)."""
     detail = np.tanh(waves.detail.real / SPACING_DETAIL), np.tanh(waves.detail.imag / DIRECTION_DETAIL)
     planes = np.stack([np.ones_like(waves.weight), waves.flow.real, waves.flow.imag, *detail])
-    return np.rint(planes * waves.weight * PLANE_UNIT).astype(np.int8)
+    return np.asarray(np.rint(planes * waves.weight * PLANE_UNIT), np.int8)
 
 
 class PoseSearch:

@@ -58,7 +58,8 @@ class RidgeWarp:
         self._first, second = _neighbours(used)
         direction = vector / np.abs(vector)
         cosine = (direction[self._first] * direction[second].conj()).real
-        self._first, second, cosine = (each[np.abs(cosine) > PARALLEL] for each in (self._first, second, cosine))
+        alike = np.abs(cosine) > PARALLEL
+        self._first, second, cosine = self._first[alike], second[alike], cosine[alike]
         self._second = second + len(vector) * (cosine > 0)  # indexes the cells, and then their conjugates
         self._slope_gains = self._phase_gains[:, self._first] - np.sign(cosine) * self._phase_gains[:, second]
 

@@ -1,6 +1,7 @@
 import os
 import wave
 from contextlib import suppress
+from pathlib import Path
 
 import av
 import numpy as np
@@ -71,6 +72,11 @@ def test_a_phone_held_sideways(tmp_path, suffix):
     exif[0x0112] = 6
     PHOTO.rotate(90, expand=True).save(tmp_path / f"a.{suffix}", exif=exif)
     assert difference(media.load(Trait.FACE, tmp_path / f"a.{suffix}")) < 3
+
+
+def test_a_heic_photo_taken_sideways():
+    """The file is PHOTO, turned and saved by pillow-heif: the decoder that Trilatch installs can't write one."""
+    assert difference(media.load(Trait.FACE, Path(__file__).with_name("sideways.heic"))) < 3
 
 
 def test_a_large_photo_is_scaled_down(tmp_path):

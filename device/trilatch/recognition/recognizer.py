@@ -20,6 +20,7 @@ from trilatch.recognition.rule import DEFAULT_RULE, PIN, AccessRule
 from trilatch.traits import Array, Sample, Trait
 
 SHORTLIST = 8  # people per trait; a trait that passes its gate ranks about fifth at worst among 10,000
+BATCH = 128  # people whose templates, about 100 kB each, are in memory at once
 
 
 class Comparison(NamedTuple):
@@ -76,6 +77,17 @@ class Recognizer:
         scores = merge(calibration.submodules, raw.by_submodule, reading.quality, raw.vetoed)
         return Comparison(scores, calibration.impostors.evidence(scores))
 
+    def compare_enrolled(self, readings: Sequence[Reading], people: Sequence[str], gallery: Gallery) -> Comparison:
+        """A row for each person, and a column for each reading."""
+        scores, evidence = np.empty((2, len(people), len(readings)))
+        for start in range(0, len(people), BATCH):
+            rows = slice(start, start + BATCH)
+            batch = [gallery.people[person] for person in people[rows]]
+            for column, reading in enumerate(readings):
+                templates = [each.get(reading.trait, {}) for each in batch]
+                scores[rows, column], evidence[rows, column] = self.compare(reading, templates, gallery)
+        return Comparison(scores, evidence)
+
     def shortlist(self, reading: Reading, gallery: Gallery) -> list[str] | None:
         """The few people whom this reading could point to, or None if its module can't tell without comparing all."""
         for each in self.modules[reading.trait].submodules:
@@ -95,7 +107,8 @@ class Recognizer:
             return Decision(Reason.NOBODY_ENROLLED)
         own_rules = own_rules or {}
         shown = {*attempt.readings, *([PIN] if attempt.knows_pin else [])}
-        if not any(each.within(shown) for each in {rule, *own_rules.values()}):
+        in_force = {rule, *own_rules.values()}
+        if not any(each.within(shown) for each in in_force):
             return Decision(Reason.INCOMPLETE)
 
         lists = {trait: self.shortlist(reading, gallery) for trait, reading in attempt.readings.items()}
@@ -104,8 +117,10 @@ class Recognizer:
         def could_be_missed(by: AccessRule) -> bool:
             return any(narrowing.isdisjoint(each) for each in by.within(shown) if each != {PIN})
 
-        chosen = set(gallery.people) if could_be_missed(rule) else set()
-        chosen.update(person for person, own in own_rules.items() if could_be_missed(own))
+        unlisted = set(filter(could_be_missed, in_force))
+        chosen = set(gallery.people) if rule in unlisted else set()
+        if unlisted:
+            chosen.update(person for person, own in own_rules.items() if own in unlisted)
         chosen.update(person for found in lists.values() for person in found or ())
         people = sorted(person for person in chosen if person in gallery.people)
 
@@ -126,10 +141,8 @@ class Recognizer:
 
     def _weigh(self, attempt: Attempt, gallery: Gallery, people: Sequence[str]) -> Comparison:
         scores, evidence = np.full((len(people), len(Trait)), np.nan), np.zeros((len(people), len(Trait)))
-        for trait, reading in attempt.readings.items():
-            found = self.compare(reading, [gallery.people[person].get(trait, {}) for person in people], gallery)
-            column = list(Trait).index(trait)
-            scores[:, column] = found.scores
-            cost = look_cost(attempt.looks.get(trait, 1), reading.glance)
-            evidence[:, column] = np.maximum(found.evidence - cost, 0)
+        found = self.compare_enrolled(list(attempt.readings.values()), people, gallery)
+        columns = [list(Trait).index(trait) for trait in attempt.readings]
+        costs = [look_cost(attempt.looks.get(trait, 1), each.glance) for trait, each in attempt.readings.items()]
+        scores[:, columns], evidence[:, columns] = found.scores, np.maximum(found.evidence - costs, 0)
         return Comparison(scores, evidence)

@@ -1,0 +1,62 @@
+"""The order in which an attempt's samples are read, so that the work can stop as soon as the rule is met.
+
+Only a match stops it early. A refusal reads everything, or its speed would tell an intruder which trait failed.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from trilatch.errors import PoorSampleError
+from trilatch.recognition.module import Reading
+from trilatch.recognition.recognizer import Recognizer
+from trilatch.traits import Sample, Trait
+
+
+class Look:
+    """One sample, read once and only as far as is asked. A poor one gives None, and `fault` says why."""
+
+    def __init__(self, recognizer: Recognizer, trait: Trait, sample: Sample) -> None:
+        self.fault: PoorSampleError | None = None
+        self._recognizer, self._trait, self._sample = recognizer, trait, sample
+        self._readings: dict[bool, Reading | None] = {}
+
+    def glance(self) -> Reading | None:
+        """Also None if the module has no quick way."""
+        return self._read(glance=True)
+
+    def quick(self) -> Reading | None:
+        return self.glance() or self.full()
+
+    def full(self) -> Reading | None:
+        return self._read(glance=False)
+
+    def _read(self, glance: bool) -> Reading | None:
+        if glance not in self._readings and not self.fault:
+            read = self._recognizer.glance if glance else self._recognizer.read
+            try:
+                self._readings[glance] = read(self._trait, self._sample)
+            except PoorSampleError as error:
+                self.fault = error.with_traceback(None)
+        return self._readings.get(glance)
+
+
+# Cheapest first: the voice costs about as much as the first stage, and the minutiae three times that.
+STAGES = (
+    {Trait.FACE: Look.full, Trait.FINGERPRINT: Look.quick},
+    {Trait.VOICE: Look.full},
+    {Trait.FINGERPRINT: Look.full},
+)
+
+
+def stages(looks: Mapping[Trait, Look]) -> Iterator[dict[Trait, Reading]]:
+    """Ever fuller readings to put to a decision: at least one set, and last of all every sample in full."""
+    readings: dict[Trait, Reading] = {}
+    for stage in STAGES:
+        found = {trait: read(looks[trait]) for trait, read in stage.items() if trait in looks}
+        news = {trait: reading for trait, reading in found.items() if reading and reading is not readings.get(trait)}
+        if news or stage is STAGES[0]:
+            readings = readings | news
+            yield readings
+
+
+def in_full(looks: Mapping[Trait, Look]) -> dict[Trait, Reading]:
+    return {trait: reading for trait, look in looks.items() if (reading := look.full())}

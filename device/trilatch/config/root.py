@@ -3,7 +3,9 @@
 from msgspec import field
 
 from trilatch.config.access import AccessSettings
+from trilatch.config.console import ConsoleSettings
 from trilatch.config.door import DoorSettings
+from trilatch.config.integrations import MqttSettings, OsdpSettings
 from trilatch.config.section import Section
 from trilatch.config.sensors import CameraSettings, FingerprintSettings, KeypadSettings, MicrophoneSettings
 from trilatch.config.site import LogSettings, SiteSettings
@@ -22,6 +24,9 @@ class Config(Section, frozen=True):
     access: AccessSettings = field(default_factory=AccessSettings)
     log: LogSettings = field(default_factory=LogSettings)
     updates: UpdateSettings = field(default_factory=UpdateSettings)
+    console: ConsoleSettings = field(default_factory=ConsoleSettings)
+    mqtt: MqttSettings = field(default_factory=MqttSettings)
+    osdp: OsdpSettings = field(default_factory=OsdpSettings)
 
     def __post_init__(self) -> None:
         for key, pin in self.door.pins().items():

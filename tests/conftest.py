@@ -1,4 +1,7 @@
+import fcntl
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,4 +29,23 @@ def backbone_folder():
     """The makers' files, under their original names."""
     folder = Path(os.environ.get("TRILATCH_BACKBONES", CHECKOUT / "build" / "backbones"))
     need(folder.is_dir(), "needs the pretrained networks: run `make backbones`")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_bundle(backbone_folder, tmp_path_factory, worker_id):
+    """The starter, as `train-and-export` makes it with no data. It is built once for all of pytest's workers."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "real-bundle"
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            command = [
+                Path(sys.executable).with_name("train-and-export"),
+                "--out",
+                folder,
+                "--backbones",
+                backbone_folder,
+            ]
+            subprocess.run(command, check=True)
     return folder

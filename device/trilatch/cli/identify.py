@@ -7,7 +7,8 @@ from trilatch import media
 from trilatch.attempts import Listed, read_attempts
 from trilatch.cli import options
 from trilatch.commands import notice
-from trilatch.errors import InputError, PoorSampleError
+from trilatch.errors import InputError
+from trilatch.recognition.staging import Look, in_full
 from trilatch.site.site import Site
 from trilatch.site.verdict import Verdict
 from trilatch.traits import Trait
@@ -37,17 +38,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _answer(site: Site, arguments: argparse.Namespace, attempt: Listed) -> Verdict:
-    recognizer, readings = site.gate.warm(), {}
+    recognizer, looks = site.gate.warm(), {}
     for trait, path in attempt.files.items():
         try:
-            readings[trait] = recognizer.read(trait, media.load(trait, path))
-        except PoorSampleError as error:
-            notice(f"{path}: {error}")
+            looks[trait] = Look(recognizer, trait, media.load(trait, path))
         except InputError as error:
             if not arguments.attempts:
                 raise
             notice(f"attempt {attempt.id}: {error}")  # the trait counts as not shown, and the table goes on
-    verdict = site.gate.decide(recognizer, readings, options.secret("PIN") if arguments.pin else None)
+    verdict = site.gate.settle(recognizer, looks, options.secret("PIN") if arguments.pin else None)
     answer: dict[str, object] = {
         "id": attempt.id,
         "granted": verdict.granted,
@@ -58,10 +57,13 @@ def _answer(site: Site, arguments: argparse.Namespace, attempt: Listed) -> Verdi
     }
     lines = [f"{attempt.id}: " * bool(arguments.attempts) + _in_words(verdict)]
     if arguments.scores:
-        answer["scores"] = scores = site.gate.scores(recognizer, readings)
+        answer["scores"] = scores = site.gate.scores(recognizer, in_full(looks))
         if not arguments.json:
             rows = [[f"  {name}", *map(_figure, each.values())] for name, each in scores.items()]
             lines += options.columns([["", *Trait, "fused"], *rows])
+    for trait, look in looks.items():
+        if look.fault:
+            notice(f"{attempt.files[trait]}: {look.fault}")
     options.report(arguments, answer, lines)
     return verdict
 

@@ -9,6 +9,7 @@ from trilatch.recognition.decision import Decision, Reason
 from trilatch.recognition.module import Reading
 from trilatch.recognition.recognizer import Attempt, Recognizer
 from trilatch.recognition.rule import PIN, AccessRule
+from trilatch.recognition.staging import Look, stages
 from trilatch.site.directory import Snapshot
 from trilatch.site.keypad import PinChecker, PinThrottledError, keypad_number
 from trilatch.site.verdict import Verdict
@@ -32,10 +33,7 @@ class Gate:
     def warm(self) -> Recognizer:
         """Take in what has changed, so that the next attempt need not. Returns the live bundle's recognizer."""
         recognizer = self._site.bundles.recognizer()
-        gallery = self._site.templates.current(recognizer)
-        for trait, module in recognizer.modules.items():
-            if first := next((each for each in module.submodules if each.shortlists), None):
-                gallery.vectors(trait, first.name)  # stacks the shortlist's matrix
+        self._site.templates.current(recognizer)
         return recognizer
 
     def rule(self, fingerprint_down: bool = False) -> AccessRule:
@@ -45,6 +43,13 @@ class Gate:
     def takes_pin(self, fingerprint_down: bool = False) -> bool:
         rules = {self.rule(fingerprint_down), *self._site.people.snapshot().own_rules.values()}
         return any(PIN in combination for rule in rules for combination in rule.combinations)
+
+    def settle(self, recognizer: Recognizer, looks: Mapping[Trait, Look], pin: str | None = None) -> Verdict:
+        """Decide on samples that are all at hand, reading no more of them than it takes."""
+        for readings in stages(looks):
+            if (verdict := self.decide(recognizer, readings)).settled:
+                return verdict
+        return self.decide(recognizer, readings, pin) if pin else verdict
 
     def decide(
         self,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from trilatch import config as settings
 from trilatch import durable
-from trilatch.errors import InputError, PoorSampleError
+from trilatch.errors import InputError
 from trilatch.site.bundles import Bundles
 from trilatch.site.calendar import StoredCalendar
 from trilatch.site.clock import Clock, SystemClock
@@ -25,7 +25,6 @@ from trilatch.traits import Trait
 
 if TYPE_CHECKING:  # these bring in the networks and codecs, which commands such as `people` don't need
     from trilatch.media import Source
-    from trilatch.recognition.module import Reading
     from trilatch.site.enrollment import Enrolled
     from trilatch.site.gate import Gate
     from trilatch.site.samples import Samples
@@ -141,14 +140,11 @@ class Site:
     ) -> "Verdict":
         """What the door would answer. It moves no lock and logs nothing. A poor sample counts as not shown."""
         from trilatch import media
+        from trilatch.recognition.staging import Look
 
-        recognizer = self.gate.warm()
-        readings: dict[Trait, Reading] = {}
-        for trait, source in zip(Trait, (face, fingerprint, voice), strict=True):
-            if source is not None:
-                with suppress(PoorSampleError):
-                    readings[trait] = recognizer.read(trait, media.take(trait, source))
-        return self.gate.decide(recognizer, readings, pin)
+        recognizer, sources = self.gate.warm(), zip(Trait, (face, fingerprint, voice), strict=True)
+        looks = {trait: Look(recognizer, trait, media.take(trait, each)) for trait, each in sources if each is not None}
+        return self.gate.settle(recognizer, looks, pin)
 
     def remove(self, name: str, *, by: str = API) -> None:
         """Erase all that is held on a person."""

@@ -1,12 +1,13 @@
 """People's templates, tagged with the models that made them, so that a new bundle's can sit beside the live ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from trilatch.errors import PoorSampleError
+from trilatch.packing import pack, unpack
 from trilatch.recognition import module
-from trilatch.recognition.gallery import Gallery
+from trilatch.recognition.gallery import Gallery, Vectors, reindexed, vectors_of
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.site.bundles import Bundles
 from trilatch.site.crypto import Key, SealError
@@ -20,6 +21,10 @@ from trilatch.traits import Trait
 MISSING = """
 SELECT person FROM samples WHERE trait = :trait
 EXCEPT SELECT person FROM templates WHERE trait = :trait AND template_key = :key
+"""
+CHANGED_VECTORS = """
+SELECT person, trait, template_key, vectors FROM people JOIN templates USING (person)
+WHERE revision > ? AND template_key IN (?, ?, ?) AND vectors IS NOT NULL
 """
 
 
@@ -37,13 +42,38 @@ def keys_of(recognizer: Recognizer) -> dict[Trait, str]:
     return {trait: recognizer.bundle.template_key(trait) for trait in Trait}
 
 
+class Shelf(Mapping[str, Mapping[Trait, module.Templates]]):
+    """People's templates, read from the database each time they are wanted. Someone removed since then has none."""
+
+    def __init__(
+        self, database: Database, directory: Directory, keys: Mapping[Trait, str], ids: Collection[str]
+    ) -> None:
+        self._database, self._directory, self._keys, self._ids = database, directory, keys, ids
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._ids)
+
+    def __contains__(self, who: object) -> bool:
+        return who in self._ids
+
+    def __getitem__(self, who: str) -> dict[Trait, module.Templates]:
+        if who not in self._ids:
+            raise KeyError(who)
+        with self._database.read() as transaction:
+            entry = self._directory.at(transaction).entries.get(who)
+            return _read(transaction, entry, self._keys) if entry else {}
+
+
 class Templates:
     def __init__(self, database: Database, directory: Directory, bundles: Bundles, log: Log) -> None:
         self._database, self._directory, self._bundles, self._log = database, directory, bundles, log
         self._loaded = NOTHING
 
     def gallery(self, recognizer: Recognizer) -> Gallery:
-        """Everyone's templates for this bundle, by id, read afresh."""
+        """Everyone with templates for this bundle, by id, read afresh. Only their vectors are held in memory."""
         with self._database.read() as transaction:
             return self._catch_up(transaction, NOTHING, keys_of(recognizer)).gallery
 
@@ -69,10 +99,9 @@ class Templates:
             for who, traits in made.items():
                 row, key = entries[who].row, entries[who].key
                 for trait, templates in traits.items():
-                    packed = module.pack_templates(templates)
-                    content = key.seal(packed, _context(trait, keys[trait])) if templates else None
+                    sealed = _seal(key, trait, keys[trait], templates) if templates else (None, None)
                     transaction.execute(
-                        "REPLACE INTO templates VALUES (?, ?, ?, ?)", (row, trait, keys[trait], content)
+                        "REPLACE INTO templates VALUES (?, ?, ?, ?, ?)", (row, trait, keys[trait], *sealed)
                     )
                 if any(keys[trait] == live[trait] for trait in traits):
                     transaction.execute("UPDATE people SET revision = ? WHERE person = ?", (transaction.advance(), row))
@@ -136,15 +165,30 @@ class Templates:
         revision = transaction.revision
         if known.site_key is not transaction.key or known.template_keys != keys or known.revision > revision:
             known = NOTHING
-        changed = transaction.execute("SELECT id FROM people WHERE revision > ?", (known.revision,)).fetchall()
+        changed = {who for (who,) in transaction.execute("SELECT id FROM people WHERE revision > ?", (known.revision,))}
         if not changed:
             return Loaded(transaction.key, keys, revision, known.gallery)
-        entries, people = self._directory.at(transaction).entries, dict(known.gallery.people)
-        for (who,) in changed:
-            people.pop(who, None)
-            if who in entries and (templates := _read(transaction, entries[who], keys)):
-                people[who] = templates
-        return Loaded(transaction.key, keys, revision, Gallery(people))
+        by_row, ids = self._directory.at(transaction).by_row, set(known.gallery.people) - changed
+
+        def added() -> Iterator[tuple[str, Trait, Vectors]]:
+            for row, trait, key, sealed in transaction.execute(CHANGED_VECTORS, (known.revision, *keys.values())):
+                if key == keys[trait] and (entry := by_row.get(row)):
+                    with suppress(SealError):
+                        vectors = unpack(entry.key.unseal(sealed, _context(trait, key, "vectors")))
+                        ids.add(entry.person.id)
+                        yield entry.person.id, Trait(trait), vectors
+
+        index = reindexed(known.gallery.index, changed, added())
+        return Loaded(
+            transaction.key, keys, revision, Gallery(Shelf(self._database, self._directory, keys, ids), index)
+        )
+
+
+def _seal(key: Key, trait: Trait, template_key: str, templates: module.Templates) -> tuple[bytes, bytes]:
+    return (
+        key.seal(pack(vectors_of(templates)), _context(trait, template_key, "vectors")),
+        key.seal(module.pack_templates(templates), _context(trait, template_key)),
+    )
 
 
 def _read(transaction: Transaction, entry: Entry, keys: Mapping[Trait, str]) -> dict[Trait, module.Templates]:
@@ -168,5 +212,5 @@ def _make(recognizer: Recognizer, samples: Sequence[StoredSample]) -> module.Tem
     return recognizer.enroll(readings) if readings else {}
 
 
-def _context(trait: str, key: str) -> str:
-    return f"{trait} template {key}"
+def _context(trait: str, key: str, part: str = "template") -> str:
+    return f"{trait} {part} {key}"

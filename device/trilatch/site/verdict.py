@@ -18,3 +18,8 @@ class Verdict:
     @property
     def granted(self) -> bool:
         return self.person is not None
+
+    @property
+    def settled(self) -> bool:
+        """Someone was recognized, so no more evidence is needed."""
+        return self.granted or self.stopped is not None

@@ -10,6 +10,8 @@ import pytest
 from tests.support import toy
 from tests.support.sites import new_site, samples_of, visit
 from trilatch.errors import InputError, TrilatchError
+from trilatch.recognition import module
+from trilatch.recognition.recognizer import SHORTLIST
 from trilatch.site import administration, database
 from trilatch.site.database import StorageError
 from trilatch.site.person import Person
@@ -94,7 +96,7 @@ def test_an_erasure_that_a_long_reader_delays_is_finished_by_the_next_open(site,
 
 
 def test_a_running_site_reads_only_what_another_changed(site):
-    recognizer, bob = site.gate.warm(), site.people.named("bob").id
+    recognizer = site.gate.warm()
     before, revision = site.templates.current(recognizer), site.revision()
     site.log.append("granted")
     assert site.templates.current(recognizer) is before
@@ -102,9 +104,36 @@ def test_a_running_site_reads_only_what_another_changed(site):
     with Site.open(site.folder) as other:
         other.enroll("cy", samples_of("cy"))
         other.remove("ada")
+    sql(site, "UPDATE templates SET vectors = x'00' WHERE person = 2")  # reading these again would lose bob
     assert site.revision() > revision
     assert (visit(site, "cy").granted, visit(site, "ada").granted) == (True, False)
-    assert site.templates.current(recognizer).people[bob] is before.people[bob]
+    assert visit(site, "bob").granted
+
+
+def test_an_attempt_reads_only_the_shortlisted_templates(site, monkeypatch):
+    for number in range(3 * SHORTLIST):
+        site.enroll(f"p{number}", samples_of(number, takes=[0]))
+    unpacked, unpack = [], module.unpack_templates
+    monkeypatch.setattr(module, "unpack_templates", lambda packed: unpacked.append(packed) or unpack(packed))
+    with Site.open(site.folder) as again:
+        again.gate.warm()
+        assert not unpacked
+        assert visit(again, "ada").granted
+    assert len(unpacked) == 3 * SHORTLIST
+
+
+def test_a_gallery_from_before_a_removal_has_no_templates_of_that_person(site):
+    ada, gallery = site.people.named("ada").id, site.templates.current(site.gate.warm())
+    assert len(gallery.people[ada]) == 3
+    site.remove("ada")
+    assert gallery.people[ada] == {}
+
+
+@pytest.mark.parametrize("column", ["vectors", "content"])
+def test_damaged_templates_keep_only_that_person_out(site, column):
+    sql(site, f"UPDATE templates SET {column} = x'00' WHERE person = 1")
+    with Site.open(site.folder) as again:
+        assert (visit(again, "ada").granted, visit(again, "bob").granted) == (False, True)
 
 
 def test_changes_that_were_undone_never_reach_the_caches(site):

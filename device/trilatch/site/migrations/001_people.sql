@@ -33,6 +33,7 @@ CREATE TABLE templates (
     person INTEGER NOT NULL REFERENCES people,
     trait TEXT NOT NULL,
     template_key TEXT NOT NULL,  -- names the models that made it, so two bundles' templates can sit side by side
+    vectors BLOB,  -- a copy of the small part that searches need; it comes first, so reading it skips the rest
     content BLOB,  -- null if those models could make none from the samples
     UNIQUE (person, trait, template_key)
 );

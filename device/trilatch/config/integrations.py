@@ -35,9 +35,9 @@ class MqttSettings(Section, frozen=True):
     ] = None
     discovery_prefix: Annotated[TopicLevel, Meta(description="Where Home Assistant looks.")] = "homeassistant"
     send_names: Annotated[bool, Meta(description="Whether events say who came, and which operator acted.")] = True
-    remote_unlock: Annotated[
-        bool, Meta(description="Let whoever may read and write this door's topics unlock it.")
-    ] = False
+    remote_unlock: Annotated[bool, Meta(description="Let whoever may read and write this door's topics unlock it.")] = (
+        False
+    )
 
     def __post_init__(self) -> None:
         if self.host and ("/" in self.host or self.host.count(":") == 1):

@@ -1,0 +1,1 @@
+"""The web console. `accounts`, `address` and `certificate` import without the console extra."""

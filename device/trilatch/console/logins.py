@@ -1,0 +1,98 @@
+"""Who is logged in. Logins live in memory, so the browser holds only a random key and a restart ends them all."""
+
+import math
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from trilatch.console import accounts
+from trilatch.console.accounts import Operator
+from trilatch.console.throttle import Throttle
+from trilatch.errors import TrilatchError
+from trilatch.site.database import StorageError
+from trilatch.site.people_table import Plan
+from trilatch.site.site import Site
+
+IDLE_SECONDS = 3600.0
+LONGEST_SECONDS = 12 * 3600.0
+
+
+class ThrottledError(TrilatchError):
+    def __init__(self, seconds: float) -> None:
+        self.seconds = math.ceil(seconds)
+        super().__init__(f"too many wrong passwords; try again in {self.seconds} s")
+
+
+@dataclass
+class Login:
+    operator: Operator
+    began: float
+    used: float
+    key: str = field(default_factory=secrets.token_urlsafe)
+    csrf: str = field(default_factory=secrets.token_urlsafe)
+    messages: list[tuple[str, str]] = field(default_factory=list)  # tone and text, for the next page
+    refused_forms: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # by action, so that none is retyped
+    previews: dict[str, Plan] = field(default_factory=dict)  # the import that awaits a yes, by the key in its form
+
+    def over(self, now: float) -> bool:
+        return now - self.used > IDLE_SECONDS or now - self.began > LONGEST_SECONDS
+
+
+class Logins:
+    def __init__(self, site: Site, clock: Callable[[], float] = time.monotonic) -> None:
+        self._site, self._clock = site, clock
+        self._logins: dict[str, Login] = {}
+        self._throttle = Throttle()
+        self._checking = threading.Lock()  # a hash takes 128 MB, and parallel guesses must not outrun the throttle
+
+    def check_password(self, name: str, typed: str, address: str) -> Operator:
+        with self._checking:
+            if seconds := self._throttle.wait(address, self._clock()):
+                raise ThrottledError(seconds)
+            if operator := accounts.verify(self._site, name, typed):
+                self._throttle.succeed(address)
+                return operator
+            self._throttle.fail(address, self._clock())
+        known = accounts.find(self._site, name)  # an unknown name may be a password in the wrong box
+        self._note("login_failed", f"{known.name if known else 'an unknown name'}, from {address}")
+        raise TrilatchError("wrong name or password")
+
+    def accept_invitation(self, code: str, typed: str, address: str) -> Operator:
+        with self._checking:
+            operator = accounts.accept(self._site, code, typed)
+            self._throttle.succeed(address)
+        return operator
+
+    def begin(self, operator: Operator, address: str) -> Login:
+        now = self._clock()
+        for old in list(self._logins.values()):
+            if old.over(now):
+                self._logins.pop(old.key, None)
+        login = Login(operator, now, now)
+        self._logins[login.key] = login
+        self._note("logged_in", f"from {address}", operator.actor)
+        return login
+
+    def resume(self, key: str, active: bool) -> Login | None:
+        """A page that refreshes itself is not `active`, or a forgotten tab would stay logged in."""
+        login, now = self._logins.get(key), self._clock()
+        if login is None:
+            return None
+        current = accounts.find(self._site, login.operator.name)
+        if login.over(now) or not current or current.password != login.operator.password:
+            self._logins.pop(key, None)
+            return None
+        if active:
+            login.used = now
+        return login
+
+    def end(self, login: Login) -> None:
+        self._logins.pop(login.key, None)
+        self._note("logged_out", by=login.operator.actor)
+
+    def _note(self, kind: str, detail: str = "", by: str = "") -> None:
+        with suppress(StorageError):  # a full disk must not keep an operator from locking the door down
+            self._site.log.append(kind, detail, by=by)

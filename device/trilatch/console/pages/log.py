@@ -1,0 +1,63 @@
+"""Searching, exporting and verifying the event log."""
+
+from collections.abc import Mapping
+
+from flask import Blueprint, render_template, request
+from werkzeug import Response
+
+from trilatch.access import dates
+from trilatch.console.context import actor, csv_download, go_to, site, tell
+from trilatch.site.exports import event_lines
+from trilatch.site.log import PAGE
+from trilatch.site.log_query import EventFilter
+
+FILTERS = ("name", "kind", "by", "since", "until", "person")
+
+routes = Blueprint("log", __name__, url_prefix="/log")
+
+
+@routes.get("")
+def search() -> str:
+    typed = _typed(request.args)
+    events = site().log.search(_wanted(typed), request.args.get("before", type=int), PAGE + 1)
+    return render_template(
+        "log.html",
+        typed=typed,
+        chosen={name: text for name, text in typed.items() if text},
+        events=events[:PAGE],
+        more=len(events) > PAGE,
+        kinds=site().log.kinds(),
+    )
+
+
+@routes.post("/export")
+def export() -> Response:
+    wanted = _wanted(_typed(request.form))
+    site().log.try_append("log_exported", actor())
+    return csv_download("events.csv", event_lines(site(), site().log.every(wanted)))
+
+
+@routes.post("/verify")
+def verify() -> Response:
+    site().log.try_append("log_verified", actor())
+    audit = site().log.verify()
+    for problem in audit.problems:
+        tell(f"The log was tampered with or damaged: {problem}.", "bad")
+    if not audit.problems:
+        tell(f"The log is intact. Events: {audit.events:,}. Anchor: {audit.anchor}")
+    return go_to(".search")
+
+
+def _typed(values: Mapping[str, str]) -> dict[str, str]:
+    return {name: values.get(name, "").strip() for name in FILTERS}
+
+
+def _wanted(typed: Mapping[str, str]) -> EventFilter:
+    return EventFilter(
+        kinds=(typed["kind"],) if typed["kind"] else (),
+        name=typed["name"],
+        person=typed["person"] or None,
+        by=typed["by"],
+        since=dates.parse_start(typed["since"], site().zone) if typed["since"] else None,
+        until=dates.parse_end(typed["until"], site().zone) if typed["until"] else None,
+    )

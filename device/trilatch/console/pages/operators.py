@@ -1,0 +1,54 @@
+"""Operators, their passwords, and tokens for the metrics."""
+
+from flask import Blueprint, request, url_for
+from werkzeug import Response
+
+from trilatch import names
+from trilatch.console import accounts, guard
+from trilatch.console.context import actor, client_address, confirm_password, console, go_to, login, site, tell
+from trilatch.console.pages.login import twice_typed
+from trilatch.errors import TrilatchError
+
+routes = Blueprint("operators", __name__, url_prefix="/operators")
+
+
+@routes.post("/invite")
+def invite() -> Response:
+    confirm_password()
+    code = accounts.invite(site(), request.form["name"], actor())
+    link = url_for("login.form", invitation=code, _external=True)
+    return _done(f"Give them this link. It works once, within a day: {link}")
+
+
+@routes.post("/remove")
+def remove() -> Response:
+    if names.fold(request.form["name"]) == names.fold(login().operator.name):
+        raise TrilatchError("ask another operator to remove you, so that one is always left")
+    accounts.remove(site(), request.form["name"], actor())
+    return _done(f"{request.form['name']} can no longer log in.")
+
+
+@routes.post("/password")
+def change_password() -> Response:
+    confirm_password()
+    operator = accounts.set_password(site(), login().operator.name, twice_typed("new"), actor())
+    fresh = console().logins.begin(operator, client_address())
+    fresh.messages.append(("good", "Your password is changed, and you are logged out everywhere else."))
+    return guard.with_cookie(go_to("system.overview"), fresh)
+
+
+@routes.post("/tokens")
+def issue_token() -> Response:
+    confirm_password()
+    return _done(f"The token is shown only once: {accounts.issue_token(site(), request.form['name'], actor())}")
+
+
+@routes.post("/tokens/revoke")
+def revoke_token() -> Response:
+    accounts.revoke_token(site(), request.form["name"], actor())
+    return _done("The token is revoked.")
+
+
+def _done(message: str) -> Response:
+    tell(message)
+    return go_to("system.overview")

@@ -1,0 +1,135 @@
+"""The list of people, and all that can be done to one of them. Addresses hold ids, so histories hold no names."""
+
+import hashlib
+import io
+
+import msgspec
+from flask import Blueprint, abort, render_template, request, send_file
+from werkzeug import Response
+
+from trilatch.access import pins
+from trilatch.console.context import actor, go_to, site, tell
+from trilatch.site import administration, exports, fields
+from trilatch.site.log_query import EventFilter
+from trilatch.site.people import READ_ONLY
+from trilatch.site.person import Person
+
+PAGE = 50  # people
+LATEST_EVENTS = 8
+TEXT_FIELDS = ("name", "valid_from", "valid_until", "rule", "card")
+
+routes = Blueprint("people", __name__, url_prefix="/people")
+
+
+@routes.get("")
+def listing() -> str:
+    search = request.args.get("search", "")
+    found = site().people.all(search)
+    start = max(0, min(request.args.get("start", 0, type=int), len(found) - 1))
+    return render_template(
+        "people.html",
+        search=search,
+        people=found[start : start + PAGE],
+        total=len(found),
+        start=start,
+        page=PAGE,
+        now=site().clock.now(),
+        read_only=site().state.get(READ_ONLY, str),
+    )
+
+
+@routes.post("")
+def add() -> Response:
+    person = administration.add_person(site(), request.form["name"], {}, actor())
+    return _done(person, f"Added {person.name}.")
+
+
+@routes.get("/<who>")
+def show(who: str) -> str:
+    person = person_at(who)
+    return render_template(
+        "person.html",
+        person=fields.summarize(person),
+        stored=fields.spell(person, site().zone) | {"groups": list(person.groups)},
+        version=_version(person),
+        groups=site().calendar.get().groups,
+        site_rule=site().config.access.rule,
+        shortfall=administration.shortfall(site(), person),
+        events=site().log.search(EventFilter(person=who), limit=LATEST_EVENTS),
+        now=site().clock.now(),
+        read_only=site().state.get(READ_ONLY, str),
+    )
+
+
+@routes.post("/<who>")
+def change(who: str) -> Response:
+    typed = {field: request.form[field] for field in TEXT_FIELDS} | {"groups": ";".join(request.form.getlist("groups"))}
+    with site().transaction():
+        person = person_at(who)
+        if request.form["version"] != _version(person):  # or an old tab would quietly undo a new restriction
+            tell(f"{person.name} was changed while that page was open, so nothing was saved.", "bad")
+            return go_to(".show", who=who)
+        person = administration.change_person(site(), person.name, typed, actor())
+    return _done(person, "Saved.")
+
+
+@routes.post("/<who>/suspension")
+def suspend(who: str) -> Response:
+    typed = {"suspended": request.form["suspended"]}
+    person = administration.change_person(site(), person_at(who).name, typed, actor())
+    return _done(person, f"{person.name} is {'suspended' if person.suspended else 'reinstated'}.")
+
+
+@routes.post("/<who>/pin")
+def set_pin(who: str) -> Response:
+    digits = request.form["pin"] or pins.random_digits()
+    person = administration.set_pin(site(), person_at(who).name, digits, actor())
+    return _done(person, "The PIN is set." if request.form["pin"] else f"The PIN is {digits}. It is shown only once.")
+
+
+@routes.post("/<who>/pin/clear")
+def clear_pin(who: str) -> Response:
+    return _done(administration.set_pin(site(), person_at(who).name, None, actor()), "The PIN is gone.")
+
+
+@routes.post("/<who>/consent")
+def record_consent(who: str) -> Response:
+    person = administration.record_consent(site(), person_at(who).name, request.form["note"], actor())
+    return _done(person, "Consent is recorded.")
+
+
+@routes.post("/<who>/consent/withdraw")
+def withdraw_consent(who: str) -> Response:
+    person = administration.withdraw_consent(site(), person_at(who).name, actor())
+    return _done(person, "Their samples and templates are erased.")
+
+
+@routes.post("/<who>/export")
+def export(who: str) -> Response:
+    exports.export_person(site(), person_at(who).name, archive := io.BytesIO(), actor())
+    archive.seek(0)
+    return send_file(archive, as_attachment=True, download_name=f"person-{who[:8]}.zip")
+
+
+@routes.post("/<who>/remove")
+def remove(who: str) -> Response:
+    name = person_at(who).name
+    site().remove(name, by=actor())
+    tell(f"Removed {name}.")
+    if not site().database.scrub():
+        tell("A long read, such as a backup, delays the erasure. It will finish by itself.", "warn")
+    return go_to(".listing")
+
+
+def person_at(who: str) -> Person:
+    return site().people.get(who) or abort(404, "That person is no longer here.")
+
+
+def _version(person: Person) -> str:
+    spelled = fields.spell(person, site().zone)
+    return hashlib.sha256(msgspec.json.encode([spelled[field] for field in (*TEXT_FIELDS, "groups")])).hexdigest()
+
+
+def _done(person: Person, message: str) -> Response:
+    tell(message)
+    return go_to(".show", who=person.id)

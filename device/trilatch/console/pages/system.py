@@ -1,0 +1,60 @@
+"""The bundle and its updates, the clock, and backups."""
+
+import tempfile
+
+from flask import Blueprint, render_template, send_file
+from werkzeug import Response
+
+from trilatch.cli.options import SHORTEST_PASSPHRASE
+from trilatch.console import accounts
+from trilatch.console.context import actor, confirm_password, console, go_to, site, tell
+from trilatch.console.pages.login import twice_typed
+from trilatch.errors import InputError, TrilatchError
+from trilatch.site.backup import write_backup
+from trilatch.update.status import status
+
+routes = Blueprint("system", __name__, url_prefix="/system")
+
+
+@routes.get("")
+def overview() -> str:
+    return render_template(
+        "system.html",
+        updates=status(site()),
+        check=console().update_check,
+        now=site().clock.now(),
+        zone=site().zone.key,
+        clock_doubt=site().clock.doubt(),
+        accounts=accounts.read(site()),
+        shortest=accounts.PASSWORD_LENGTHS[0],
+    )
+
+
+@routes.post("/update")
+def update() -> Response:
+    console().update_check.start(site(), actor())
+    return go_to(".overview")
+
+
+@routes.post("/clock")
+def confirm_clock() -> Response:
+    site().vouch_for_clock(actor())
+    tell("The clock is trusted until the terminal next boots.")
+    return go_to(".overview")
+
+
+@routes.post("/backup")
+def backup() -> Response:
+    if len(passphrase := twice_typed("passphrase")) < SHORTEST_PASSPHRASE:
+        raise InputError(f"a passphrase needs at least {SHORTEST_PASSPHRASE} characters; several words are best")
+    confirm_password()
+    try:
+        file = tempfile.TemporaryFile(dir=site().folder)  # noqa: SIM115 - the response closes it
+        write_backup(site(), file, passphrase, actor())
+    except OSError as error:
+        raise TrilatchError(f"the backup could not be written: {error.strerror}") from error
+    size = file.tell()
+    file.seek(0)
+    response = send_file(file, as_attachment=True, download_name=f"trilatch-{site().clock.now():%Y-%m-%d}.backup")
+    response.content_length = size
+    return response

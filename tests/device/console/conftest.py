@@ -1,0 +1,49 @@
+import pytest
+
+from tests.support.console import PASSWORD, Tab, without_sensors
+from tests.support.fleet import fleet  # noqa: F401
+from tests.support.sites import SetClock, new_site
+from trilatch.console import accounts
+from trilatch.console.app import create
+from trilatch.console.context import Console
+from trilatch.console.logins import Logins
+from trilatch.simulation.rig import Rig
+from trilatch.site import crypto
+from trilatch.terminal.service import Terminal
+
+
+@pytest.fixture(autouse=True)
+def cheap_hashes(monkeypatch):
+    monkeypatch.setattr(crypto, "PASSPHRASE_COST", 2**6)
+
+
+@pytest.fixture
+def clock():
+    return SetClock()
+
+
+@pytest.fixture
+def site(tmp_path, clock):
+    with new_site(tmp_path, ["ada"], without_sensors(), clock) as site:
+        accounts.set_password(site, "olive", PASSWORD, "test")
+        yield site
+
+
+@pytest.fixture
+def terminal(site):
+    with Rig(site.config, paced=False) as rig, Terminal(site, rig.parts()) as terminal:
+        yield terminal
+
+
+@pytest.fixture
+def app(terminal, clock):
+    app = create(Console(terminal, Logins(terminal.site, lambda: clock.now().timestamp())))
+    app.testing = True
+    return app
+
+
+@pytest.fixture
+def tab(app):
+    tab = Tab(app)
+    assert tab.log_in().status_code == 303
+    return tab

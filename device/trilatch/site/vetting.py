@@ -52,7 +52,7 @@ def likeness(
         found = recognizer.compare_enrolled(each, people, gallery)
         decades = np.median(found.evidence, axis=1)
         evidence[trait] = np.where(decades >= GATES[trait], decades, 0)
-        compared[trait] = np.isfinite(found.scores).any(axis=1)
+        compared[trait] = np.asarray(np.isfinite(found.scores).any(axis=1))
     totals = np.sum(list(evidence.values()), axis=0)
     best = int(totals.argmax())
     if totals[best] < math.log10(len(readings) * len(gallery) / STRANGER_BUDGET):

@@ -16,7 +16,7 @@ MOST_JUDGED = 12  # enrollment samples, since every pair of them is aligned
 MOST_KEPT = 3
 
 # The agreement that makes a sample a repeat of the others; different sentences score 0.03, give or take 0.06.
-REPEAT = 0.18
+REPEAT = 0.22
 REPEAT_OF_ONE = 0.33  # a single pair agrees by chance far more easily
 
 

@@ -1,17 +1,20 @@
 """Answer attempts from files, as the door would. It never moves the lock, and logs nothing."""
 
 import argparse
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from trilatch import media
 from trilatch.attempts import Listed, read_attempts
 from trilatch.cli import options
 from trilatch.commands import notice
-from trilatch.errors import InputError
+from trilatch.errors import InputError, PoorSampleError
+from trilatch.media.files import check_file
 from trilatch.recognition.staging import Look, in_full
 from trilatch.site.site import Site
 from trilatch.site.verdict import Verdict
-from trilatch.traits import Trait
+from trilatch.traits import Sample, Trait
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +44,7 @@ def _answer(site: Site, arguments: argparse.Namespace, attempt: Listed) -> Verdi
     recognizer, looks = site.gate.warm(), {}
     for trait, path in attempt.files.items():
         try:
-            looks[trait] = Look(recognizer, trait, media.load(trait, path))
+            looks[trait] = Look(recognizer, trait, _sample(trait, path, in_table=bool(arguments.attempts)))
         except InputError as error:
             if not arguments.attempts:
                 raise
@@ -63,9 +66,18 @@ def _answer(site: Site, arguments: argparse.Namespace, attempt: Listed) -> Verdi
             lines += options.columns([["", *Trait, "fused"], *rows])
     for trait, look in looks.items():
         if look.fault:
-            notice(f"{attempt.files[trait]}: {look.fault}")
+            where = attempt.files[trait] if isinstance(look.fault, PoorSampleError) else f"attempt {attempt.id}"
+            notice(f"{where}: {look.fault}")
     options.report(arguments, answer, lines)
     return verdict
+
+
+def _sample(trait: Trait, path: Path, in_table: bool) -> Sample | Callable[[], Sample]:
+    """Decoding speech is a fifth of an attempt's work, so a table's recordings wait until a decision needs them."""
+    if in_table and trait is Trait.VOICE:
+        check_file(path)
+        return partial(media.load, trait, path)
+    return media.load(trait, path)
 
 
 def _in_words(verdict: Verdict) -> str:

@@ -9,6 +9,7 @@ import msgspec
 import onnxruntime
 
 from trilatch.errors import InputError
+from trilatch.recognition import memory
 from trilatch.traits import Array
 
 T = TypeVar("T")
@@ -26,11 +27,15 @@ class OnnxNetwork:
         options = onnxruntime.SessionOptions()
         # Traits run side by side, and one thread each keeps results the same on any number of cores.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # Each network would keep its own working memory for good: 70 MB in all, for a tenth of their time.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 4
         try:
-            return onnxruntime.InferenceSession(self.path, options, providers=["CPUExecutionProvider"])
+            session = onnxruntime.InferenceSession(self.path, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise InputError(f"{self.path}: can't load the network: {' '.join(str(error).split())}") from error
+        memory.release()
+        return session
 
     def __call__(self, *inputs: Array) -> list[Array]:
         names = [port.name for port in self.session.get_inputs()]

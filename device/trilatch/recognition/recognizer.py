@@ -1,9 +1,9 @@
 """A bundle at work: it reads samples, makes templates and answers attempts. Threads may share one."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from trilatch.recognition.gallery import Gallery
 from trilatch.recognition.models import Models
 from trilatch.recognition.module import Module, Reading, Templates
 from trilatch.recognition.rule import DEFAULT_RULE, PIN, AccessRule
+from trilatch.recognition.submodule import SubModule
 from trilatch.traits import Array, Sample, Trait
 
 SHORTLIST = 8  # people per trait; a trait that passes its gate ranks about fifth at worst among 10,000
@@ -71,9 +72,10 @@ class Recognizer:
         """One reading against each person's templates of that trait. `among` is the gallery that they come from."""
         whole = self.calibration[reading.trait]
         calibration = whole.glance if reading.glance and whole.glance else whole
-        raw = self.modules[reading.trait].score(
-            reading, people, None if among is None else partial(among.vectors, reading.trait)
-        )
+        module = self.modules[reading.trait]
+        heeded = {each.name for each in module.submodules if _has_a_say(each, calibration)}
+        reading = replace(reading, features={name: found for name, found in reading.features.items() if name in heeded})
+        raw = module.score(reading, people, None if among is None else partial(among.vectors, reading.trait))
         scores = merge(calibration.submodules, raw.by_submodule, reading.quality, raw.vetoed)
         return Comparison(scores, calibration.impostors.evidence(scores))
 
@@ -146,3 +148,9 @@ class Recognizer:
         costs = [look_cost(attempt.looks.get(trait, 1), each.glance) for trait, each in attempt.readings.items()]
         scores[:, columns], evidence[:, columns] = found.scores, np.maximum(found.evidence - costs, 0)
         return Comparison(scores, evidence)
+
+
+def _has_a_say(submodule: SubModule[Any], calibration: ModuleCalibration) -> bool:
+    """One with no weight and no veto can't change a score, so comparing by it would only cost time."""
+    weighted = submodule.name in calibration.submodules and calibration.submodules[submodule.name].weight > 0
+    return weighted or type(submodule).vetoes is not SubModule.vetoes

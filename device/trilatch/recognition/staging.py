@@ -3,19 +3,20 @@
 Only a match stops it early. A refusal reads everything, or its speed would tell an intruder which trait failed.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
-from trilatch.errors import PoorSampleError
+from trilatch.errors import InputError, PoorSampleError, TrilatchError
 from trilatch.recognition.module import Reading
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.traits import Sample, Trait
 
 
 class Look:
-    """One sample, read once and only as far as is asked. A poor one gives None, and `fault` says why."""
+    """One sample, read once and only as far as is asked. An unusable one gives None, and `fault` says why."""
 
-    def __init__(self, recognizer: Recognizer, trait: Trait, sample: Sample) -> None:
-        self.fault: PoorSampleError | None = None
+    def __init__(self, recognizer: Recognizer, trait: Trait, sample: Sample | Callable[[], Sample]) -> None:
+        """In place of the sample it takes a function that loads it, which is called only if need be."""
+        self.fault: TrilatchError | None = None
         self._recognizer, self._trait, self._sample = recognizer, trait, sample
         self._readings: dict[bool, Reading | None] = {}
 
@@ -30,13 +31,22 @@ class Look:
         return self._read(glance=False)
 
     def _read(self, glance: bool) -> Reading | None:
-        if glance not in self._readings and not self.fault:
+        if glance not in self._readings and not self.fault and (sample := self._load()) is not None:
             read = self._recognizer.glance if glance else self._recognizer.read
             try:
-                self._readings[glance] = read(self._trait, self._sample)
+                self._readings[glance] = read(self._trait, sample)
             except PoorSampleError as error:
                 self.fault = error.with_traceback(None)
         return self._readings.get(glance)
+
+    def _load(self) -> Sample | None:
+        try:
+            if callable(self._sample):
+                self._sample = self._sample()
+        except InputError as error:
+            self.fault = error
+            return None
+        return self._sample
 
 
 # Cheapest first: the voice costs about as much as the first stage, and the minutiae three times that.

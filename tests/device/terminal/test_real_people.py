@@ -1,0 +1,52 @@
+"""Real samples and the real networks. The whole trial is played by benchmarks/door_replay.py."""
+
+from contextlib import closing
+
+import numpy as np
+
+from tests.support.replay import enrolled_site, replay, visits
+from trilatch import dataset, media
+from trilatch.config.sensors import FingerprintSettings
+from trilatch.hardware.fingerprint.sensor import FingerprintSensor
+from trilatch.recognition.budgets import GATES
+from trilatch.recognition.bundle import Bundle
+from trilatch.recognition.recognizer import Recognizer
+from trilatch.simulation.fingerprint import SimulatedSensor
+from trilatch.traits import Trait
+
+FINGER = Trait.FINGERPRINT
+
+
+def test_people_get_the_decisions_of_identify(tmp_path, real_bundle, shared_data):
+    """Members stay silent: a recorded voice is not the file's, sample for sample, so a borderline one may differ."""
+    trial = shared_data / "trial" / "good"
+    people = dataset.scan(trial / "enroll")[:4]
+    planned = [
+        (kind, {trait: path for trait, path in files.items() if kind == "stranger" or trait is not Trait.VOICE})
+        for kind, files in visits(trial, [person.name for person in people], takes=[0])
+        if kind != "no face"
+    ]
+    with enrolled_site(tmp_path, real_bundle, people) as site:
+        played = list(replay(site, planned))
+    assert [admitted for *_, admitted in played] == [expected for *_, expected, _ in played]
+    assert {kind for kind, *_, admitted in played if admitted} == {"genuine"}
+
+
+def test_a_finger_enrolled_on_an_optical_sensor_is_known_on_a_capacitive_one(real_bundle, shared_data):
+    trial, recognizer = shared_data / "trial" / "good", Recognizer(Bundle.open(real_bundle))
+    templates = [
+        recognizer.enroll([recognizer.read(FINGER, media.load(FINGER, path)) for path in person.files[FINGER]])
+        for person in dataset.scan(trial / "enroll")[:4]
+    ]
+    passed = []
+    with (
+        closing(SimulatedSensor("r503", paced=False)) as device,
+        closing(FingerprintSensor(FingerprintSettings(port=device.port))) as sensor,
+    ):
+        for person in dataset.scan(trial / "probe")[:4]:
+            device.finger = media.load(FINGER, person.files[FINGER][0])
+            assert sensor.capture()
+            passed.append(
+                recognizer.compare(recognizer.read(FINGER, sensor.upload()), templates).evidence > GATES[FINGER]
+            )
+    assert np.trace(passed) == np.sum(passed) >= 3  # the small glass sees half of each print

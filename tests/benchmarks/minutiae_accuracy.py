@@ -36,7 +36,7 @@ CASES = [("whole", WHOLE, WHOLE), ("degraded probe", WHOLE, SMALL), ("both degra
 def read(minutiae, file):
     """The features of a print and of its degraded copy; None where it is refused."""
     sample = media.load(Trait.FINGERPRINT, file)
-    copies = [sample, degrade(sample, np.random.default_rng(int(cache.file_digest(file)[:8], 16)))]
+    copies = [sample, degrade(sample, cache.steady_rng(file))]
     features = [None, None]
     for n, copy in enumerate(copies):
         with suppress(PoorSampleError):

@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import numpy as np
+
 from trilatch.durable import write_file
 from trilatch.packing import pack, unpack
 from trilatch.recognition.models import Models, Network
@@ -27,6 +29,11 @@ def digest(*parts: object) -> str:
 
 def file_digest(path: Path) -> str:
     return digest(path.read_bytes())
+
+
+def steady_rng(path: Path) -> np.random.Generator:
+    """For degrading a file in the same way every time, so that its features stay cached whatever the seed."""
+    return np.random.default_rng(int(file_digest(path)[:8], 16))
 
 
 def source_digest(*modules: str) -> str:

@@ -64,4 +64,4 @@ def counted(errors: int, trials: int) -> Rate:
 
 
 def per_cent(rate: Rate) -> str:
-    return f"{100 * rate.value:.3g}% ({100 * rate.low:.2g} to {100 * rate.high:.3g})"
+    return f"{100 * rate.value:.3g}% ({100 * rate.low:.3g} to {100 * rate.high:.3g})"

@@ -90,8 +90,7 @@ class Scorer:
         return Trials.from_arrays(cache.cached_arrays(key, compute), self.names)
 
     def _conditions(self, file: Path) -> tuple[Sample, Sample]:
-        """A file is always degraded in the same way, so its features stay cached whatever the seed."""
-        sample, rng = media.load(self.trait, file), np.random.default_rng(int(cache.file_digest(file)[:8], 16))
+        sample, rng = media.load(self.trait, file), cache.steady_rng(file)
         return sample, trait_part(self.trait, "degrade").degrade(sample, rng)
 
 

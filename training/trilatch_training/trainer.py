@@ -34,4 +34,4 @@ def in_parallel(label: str, work: Callable[[Item], Result], items: Iterable[Item
     """`work` on each item, in order, with a progress bar, on the cores or cluster that joblib is set to."""
     calls = [joblib.delayed(work)(item) for item in items]
     results = joblib.Parallel(return_as="generator", **options)(calls)
-    return list(tqdm(results, label, len(calls), mininterval=2))
+    return list(tqdm(results, label, len(calls), mininterval=2, disable=not calls))

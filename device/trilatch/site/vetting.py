@@ -14,8 +14,8 @@ from trilatch.recognition.recognizer import Recognizer
 from trilatch.traits import Array, Trait
 
 # The log-likelihood ratio below which two samples are plainly of different people. Each lies well below the worst
-# set of three samples of one person in the training data: -3.4 for faces, 5.2 for prints and -4.9 for voices.
-PLAINLY_DIFFERENT = {Trait.FACE: -6.0, Trait.FINGERPRINT: -4.0, Trait.VOICE: -8.0}
+# set of three samples of one person in the training data: -3.4 for faces, 5.2 for prints and -4.3 for voices.
+PLAINLY_DIFFERENT = {Trait.FACE: -6.0, Trait.FINGERPRINT: -4.0, Trait.VOICE: -10.0}
 
 
 class Likeness(NamedTuple):
@@ -65,5 +65,6 @@ def likeness(
 
 def _pairwise(recognizer: Recognizer, readings: Sequence[Reading]) -> Array:
     singles = [recognizer.enroll([reading]) for reading in readings]
-    scores = np.nan_to_num([recognizer.compare(reading, singles).scores for reading in readings])
+    # One at a time: compared together they would pass for a site's people, and their likeness would be discounted.
+    scores = np.nan_to_num([[recognizer.compare(each, [single]).scores[0] for single in singles] for each in readings])
     return np.asarray(np.maximum(scores, scores.T))

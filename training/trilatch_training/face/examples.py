@@ -112,7 +112,7 @@ def _measure_people(
             sample = media.load(Trait.FACE, file)
             with suppress(PoorSampleError):  # a photo is kept even if its noisy copy is refused
                 found.append([measure(front_end.prepare(sample).views[0])])
-                noisy = degrade(sample, np.random.default_rng(int(cache.file_digest(file)[:8], 16)))
+                noisy = degrade(sample, cache.steady_rng(file))
                 found[-1].append(measure(front_end.prepare(noisy).views[0]))
         return found
 

@@ -30,7 +30,7 @@ def heard(sample: Sample) -> Utterance | None:
 def takes(file: Path) -> tuple[Sample, Sample]:
     """Clean, and degraded as calibration degrades it, so that both share the networks' cached answers."""
     sample = media.load(Trait.VOICE, file)
-    return sample, degrade(sample, np.random.default_rng(int(cache.file_digest(file)[:8], 16)))
+    return sample, degrade(sample, cache.steady_rng(file))
 
 
 def clean_and_degraded(files: Sequence[Path]) -> list[tuple[Utterance, Utterance]]:

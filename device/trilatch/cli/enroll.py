@@ -21,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     who.add_argument("--from", dest="data", type=Path, metavar="DATA", help=f"a folder of {dataset.LAYOUT}")
     for trait in Trait:
         parser.add_argument(f"--{trait}", type=Path, nargs="+", action="extend", metavar="FILE")
+    parser.add_argument(
+        "--only", type=Trait, choices=list(Trait), action="append", default=[], help="at the terminal; may be repeated"
+    )
     parser.add_argument("--replace", action="store_true", help="take new samples of someone already enrolled")
     parser.add_argument("--twin", action="store_true", help="allow a face or voice like someone else's")
     parser.add_argument("--consent", metavar="HOW", help="record how consent was given, such as 'form signed 3 May'")
@@ -31,6 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
     files = {trait: getattr(arguments, trait) for trait in Trait if getattr(arguments, trait)}
     if arguments.data and files:
         raise InputError("give either --from, or a name and files")
+    if arguments.only and (arguments.data or files):
+        raise InputError("--only is for enrolling at the terminal")
     with Site.open(arguments.site) as site:
         if arguments.data:
             return _enroll_all(site, arguments)
@@ -39,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             from trilatch.terminal.guided import enroll_at_terminal
 
-            _report(arguments, enroll_at_terminal(site, arguments.name, **_terms(arguments)))
+            _report(arguments, enroll_at_terminal(site, arguments.name, arguments.only, **_terms(arguments)))
     return 0
 
 

@@ -61,7 +61,11 @@ def passphrase(confirm: bool = False) -> str:
         if not sys.stdin.isatty():
             raise InputError("a passphrase is needed: set TRILATCH_PASSPHRASE, or run this at a terminal")
         typed = secret("Passphrase", confirm)
-    if confirm and len(typed) < SHORTEST_PASSPHRASE:
+    return new_passphrase(typed) if confirm else typed
+
+
+def new_passphrase(typed: str) -> str:
+    if len(typed) < SHORTEST_PASSPHRASE:
         raise InputError(f"a passphrase needs at least {SHORTEST_PASSPHRASE} characters; several words are best")
     return typed
 

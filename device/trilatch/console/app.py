@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from flask import Flask, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import BadRequest, HTTPException
 
 from trilatch.access.dates import spell_end, spell_time
 from trilatch.console import guard, wording
@@ -44,7 +44,7 @@ def _refused(error: TrilatchError) -> ResponseReturnValue:
     """Back to the form, with the cause and with what was typed."""
     came_from = urlsplit(request.referrer or "")._replace(query="").geturl()
     if request.method != "POST" or not g.get("login") or not came_from.startswith(request.host_url):
-        return render_template("error.html", problem=wording.sentence(str(error))), 400
+        return _failed(BadRequest(wording.sentence(str(error))))
     tell(wording.sentence(str(error)), "bad")
     login().refused_forms = {request.path: {key: typed for key, typed in request.form.lists() if key not in NEVER_KEPT}}
     return redirect(came_from, 303)

@@ -7,6 +7,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from trilatch import durable
 from trilatch.console.address import own_names
@@ -38,12 +39,12 @@ def fingerprint(path: Path) -> str:
 def self_signed(hosts: list[str]) -> bytes:
     """The key, then the certificate."""
     key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Trilatch terminal")])
+    subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "Trilatch terminal")])
     serial = x509.random_serial_number()
     certificate = (
         x509.CertificateBuilder(subject, subject, key.public_key(), serial, VALID_FROM, VALID_UNTIL)
         .add_extension(x509.SubjectAlternativeName(map(x509.DNSName, hosts)), critical=False)
-        .add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
         .sign(key, hashes.SHA256())
     )
     return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()) + certificate.public_bytes(Encoding.PEM)

@@ -4,7 +4,8 @@ import queue
 import threading
 import time
 from collections import deque
-from contextlib import suppress
+from contextlib import closing, suppress
+from datetime import datetime
 
 import osdp
 from osdp import commands, events
@@ -56,7 +57,7 @@ class Bus(osdp.SerialChannel):
 def run(terminal: Terminal, stopping: threading.Event) -> None:
     settings = terminal.site.config.osdp
     try:
-        with Bus(settings.port or "", settings.baud) as bus:
+        with closing(Bus(settings.port or "", settings.baud)) as bus:
             bus.port.write_timeout = WRITE_SECONDS
             Reader(terminal, bus).run(stopping)
             if bus.fault:
@@ -88,7 +89,7 @@ class Reader:
                 while not stopping.is_set() and not self._bus.fault:
                     with suppress(queue.Empty):
                         if (notice := notices.get(timeout=TICK_SECONDS)).kind == "granted" and notice.person:
-                            self._present(notice.person)
+                            self._present(notice.person, notice.time)
                     self._tidy()
                     if device.is_sc_active():
                         secure_at = time.monotonic()
@@ -103,14 +104,15 @@ class Reader:
         finally:
             device.teardown()
 
-    def _present(self, person: Person) -> None:
-        if not person.card:
-            self._unsent.put((person, "they have no card"))
+    def _present(self, person: Person, admitted: datetime) -> None:
+        age = abs(self._terminal.site.clock.now() - admitted).total_seconds()
+        if not person.card or age > CARD_SECONDS:
+            self._unsent.put((person, "it was too late" if person.card else "they have no card"))
             return
         card = events.CardRead(format=osdp.CardFormat.Wiegand, data=wiegand(person.card), bits=CARD_BITS)
         with self._device.lock:
             if self._device.is_sc_active() and self._device.submit_event(card):
-                self._waiting.append((time.monotonic(), person))
+                self._waiting.append((time.monotonic() - age, person))
             else:
                 self._unsent.put((person, "the panel is not connected"))
 

@@ -79,8 +79,8 @@ def test_from_the_first_password_to_a_removal(tmp_path, capsys):
         press(MARKUP, "link")
         press("Remove")
         see(f"Removed {MARKUP}.", "Nobody is enrolled yet.")
-        visit_and_see("Refused", "not recognized")
-        assert "Ann" not in page.content()
+        visit_and_see("Refused", "nobody enrolled")
+        assert "Ann" not in page.content() + page.evaluate("fetch('/enroll/progress').then(r => r.text())")
 
         press("Lock down")
         see("Locked down", within="#lock")

@@ -17,7 +17,9 @@ from tests.support.sites import run
 from tests.support.terminal import eventually, make_site, running
 from trilatch.config.console import ConsoleSettings
 from trilatch.config.integrations import MqttSettings, OsdpSettings
+from trilatch.config.sensors import CameraSettings, MicrophoneSettings
 from trilatch.console import accounts, certificate
+from trilatch.traits import Trait
 
 
 def ask(connection, path, form=None, **headers):
@@ -79,6 +81,7 @@ def test_with_tls_on_plain_http_gets_nothing_and_a_silent_client_holds_nobody_up
             ask(http.client.HTTPConnection("127.0.0.1", port), "/login")
         pem = site.folder / certificate.SELF_SIGNED
         trusting = ssl.create_default_context(cafile=pem)
+        trusting.verify_flags |= ssl.VERIFY_X509_STRICT  # the default from Python 3.13
         with socket.create_connection(("127.0.0.1", port)):
             connection = http.client.HTTPSConnection("localhost", port, context=trusting, timeout=8)
             form, origin = {"name": "olive", "password": PASSWORD}, f"https://localhost:{port}"
@@ -127,3 +130,10 @@ def test_a_terminal_without_the_extras_runs_and_says_what_to_install(tmp_path):
     output = subprocess.run(command, env=toy.environment(), capture_output=True, text=True, check=True).stdout
     assert "locked=False" in output
     assert all(f"install trilatch[{extra}]" in output for extra in ("console", "mqtt", "osdp"))
+
+
+def test_the_shell_can_choose_traits_as_the_console_does(tmp_path, capsys):
+    site = make_site(tmp_path, without_sensors(camera=CameraSettings(), microphone=MicrophoneSettings()), people=())
+    with running(site, lambda rig: rig.scene.show(toy.sample(Trait.FACE, "cy"))):
+        assert run(capsys, "enroll", "--site", site.folder, "cy", "--only", "face")[0] == 0
+    assert list(site.people.named("cy").samples) == [Trait.FACE]

@@ -149,13 +149,14 @@ def test_discovery_states_and_events_arrive_and_names_stay_out_of_topics(tmp_pat
         assert latecomer.all(f"{DOOR}/event") == []
 
 
-def test_by_default_no_command_unlocks_and_names_can_be_withheld(tmp_path, broker):
+def test_by_default_no_command_unlocks_and_names_can_be_withheld(tmp_path, broker, monkeypatch):
+    monkeypatch.setattr(mqtt.secrets, "token_hex", lambda _: "known")
     broker.start()
     site = quiet_site(tmp_path, broker.settings(send_names=False))
     with home_assistant(broker) as home, running(site) as (rig, terminal):
         home.sees("availability", "online")
         assert home.all(LOCK) == [""]
-        home.send(f"{DOOR}/command", "UNLOCK")
+        home.send(f"{DOOR}/command", json.dumps({"action": "UNLOCK", "ticket": "known", "time": time.time()}))
         home.settle()
         assert relay(rig) == [0]
         terminal.lock_down("console:olive")
@@ -216,6 +217,16 @@ def test_a_retained_or_queued_unlock_does_nothing_when_the_broker_restarts(tmp_p
             ]
             home.send(f"{DOOR}/command", home.command())
             home.sees("lock", "UNLOCKED")
+
+
+def test_a_door_that_dies_without_a_word_is_shown_as_offline(tmp_path, broker, monkeypatch):
+    clients, make = [], mqtt.Client
+    monkeypatch.setattr(mqtt, "Client", lambda *how, **more: clients.append(make(*how, **more)) or clients[-1])
+    broker.start()
+    with home_assistant(broker) as home, running(quiet_site(tmp_path, broker.settings())):
+        home.sees("availability", "online")
+        clients[0].socket().shutdown(socket.SHUT_RDWR)
+        eventually(lambda: home.all(f"{DOOR}/availability") == ["online", "offline", "online"])
 
 
 def test_tls_and_a_password_are_both_checked(tmp_path, broker):

@@ -177,15 +177,16 @@ def test_a_card_is_not_kept_for_a_panel_that_has_stalled(tmp_path, wire):
         assert cards(told) == []
 
 
-def test_the_panel_cannot_change_the_key_and_replugging_recovers(tmp_path, wire):
+def test_the_panel_changes_neither_key_nor_address_and_replugging_recovers(tmp_path, wire):
     with reader(tmp_path, wire) as (_, terminal):
         with panel(wire) as (control, _):
             connect(control, terminal)
             outcomes = []
             control.set_command_completion_handler(lambda *outcome: outcomes.append(outcome[-1]))
             assert control.submit_command(ADDRESS, commands.Keyset(data=bytes(range(1, 17))))
-            eventually(lambda: outcomes)
-            assert outcomes == [osdp.CompletionStatus.Failed]
+            assert control.submit_command(ADDRESS, commands.Comset(address=9, baud_rate=9600))
+            eventually(lambda: len(outcomes) == 2)
+            assert outcomes == [osdp.CompletionStatus.Failed] * 2
         wire.unplug()
         eventually(lambda: str(wire.port) in alarm(terminal))
         wire.plug_in()

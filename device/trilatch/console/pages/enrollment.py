@@ -14,7 +14,7 @@ from trilatch.console import wording
 from trilatch.console.context import actor, console, go_to, site, tell
 from trilatch.console.pages.people import person_at
 from trilatch.errors import TrilatchError
-from trilatch.terminal.status import SENSOR_OF, Health
+from trilatch.terminal.status import SENSOR_OF, Health, Stage
 from trilatch.traits import Trait
 
 PREVIEW_WIDTH = 480  # pixels
@@ -53,10 +53,14 @@ def progress() -> ResponseReturnValue:
     if not (enrollment := console().enrollment):
         return go_to(".form")
     progress = enrollment.progress
+    person = site().people.find(progress.name)
+    if progress.stage is Stage.DONE and not person:  # erased since, so their name goes too
+        console().enrollment = None
+        return go_to(".form")
     return render_template(
         "progress.html",
         progress=progress,
-        person=site().people.find(progress.name),
+        person=person,
         camera=console().terminal.status().sensors[SENSOR_OF[Trait.FACE]] is not Health.OFF,
     )
 

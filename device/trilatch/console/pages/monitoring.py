@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 
 from flask import Blueprint
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -43,8 +44,8 @@ class Readings:
             "clock_trusted": ("Whether time-limited access works.", site().clock.trusted()),
             "disk_free_bytes": ("Room left for the site.", shutil.disk_usage(site().folder).free),
             "update_problems": ("Problems at the last check for updates.", len(updates.problems)),
-            "update_checked_timestamp_seconds": ("That check.", updates.checked and updates.checked.timestamp()),
-            "roster_issued_timestamp_seconds": ("The roster in force.", issued and issued.timestamp()),
+            "update_checked_timestamp_seconds": ("That check.", _timestamp(updates.checked)),
+            "roster_issued_timestamp_seconds": ("The roster in force.", _timestamp(issued)),
         }
         for name, (about, value) in gauges.items():
             if value is not None:
@@ -57,6 +58,10 @@ class Readings:
         yield _each(GaugeMetricFamily("trilatch_alarm", "An alarm that stands.", labels=["name"]), alarms)
         events = {kind: console().events[kind] for kind in COUNTED}
         yield _each(CounterMetricFamily("trilatch_events", "Events at the door.", labels=["kind"]), events)
+
+
+def _timestamp(moment: datetime | None) -> float | None:
+    return moment.timestamp() if moment else None
 
 
 def _each(family: GaugeMetricFamily | CounterMetricFamily, values: Mapping[str, float]) -> Metric:

@@ -5,11 +5,11 @@ import tempfile
 from flask import Blueprint, render_template, send_file
 from werkzeug import Response
 
-from trilatch.cli.options import SHORTEST_PASSPHRASE
+from trilatch.cli.options import new_passphrase
 from trilatch.console import accounts
 from trilatch.console.context import actor, confirm_password, console, go_to, site, tell
 from trilatch.console.pages.login import twice_typed
-from trilatch.errors import InputError, TrilatchError
+from trilatch.errors import TrilatchError
 from trilatch.site.backup import write_backup
 from trilatch.update.status import status
 
@@ -45,8 +45,7 @@ def confirm_clock() -> Response:
 
 @routes.post("/backup")
 def backup() -> Response:
-    if len(passphrase := twice_typed("passphrase")) < SHORTEST_PASSPHRASE:
-        raise InputError(f"a passphrase needs at least {SHORTEST_PASSPHRASE} characters; several words are best")
+    passphrase = new_passphrase(twice_typed("passphrase"))
     confirm_password()
     try:
         file = tempfile.TemporaryFile(dir=site().folder)  # noqa: SIM115 - the response closes it

@@ -108,7 +108,7 @@ create_site() {
     [[ $bundle && ! -f $root$SITE/site.db ]] || return 0
     cp --recursive "$bundle" "$root$scratch/bundle"
     chmod --recursive a+rX "$root$scratch"
-    inside runuser --user trilatch -- "$PREFIX/bin/trilatch" init --site "$SITE" --bundle "$scratch/bundle"
+    inside /usr/local/bin/trilatch init --site "$SITE" --bundle "$scratch/bundle"
 }
 
 read_options "$@"

@@ -10,8 +10,6 @@ from trilatch.config.section import Section
 
 PUBLISHED_OSDP_KEY = bytes(range(0x30, 0x40))  # SCBK-D, which the standard prints for commissioning
 
-TopicLevel = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]{1,64}\Z")]
-
 
 class MqttSettings(Section, frozen=True):
     """An MQTT 5 broker, such as Home Assistant's. Off until it has a host."""
@@ -30,10 +28,10 @@ class MqttSettings(Section, frozen=True):
     username: Annotated[str, Meta(description="This door's account at the broker.")] = ""
     password: Annotated[str, Meta(description="That account's password.")] = ""
     id: Annotated[
-        TopicLevel | None,
+        str | None,
         Meta(description="This door's part of the topics. Left out, the site's key gives one.", examples=["front"]),
     ] = None
-    discovery_prefix: Annotated[TopicLevel, Meta(description="Where Home Assistant looks.")] = "homeassistant"
+    discovery_prefix: Annotated[str, Meta(description="Where Home Assistant looks.")] = "homeassistant"
     send_names: Annotated[bool, Meta(description="Whether events say who came, and which operator acted.")] = True
     remote_unlock: Annotated[bool, Meta(description="Let whoever may read and write this door's topics unlock it.")] = (
         False
@@ -42,6 +40,9 @@ class MqttSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.host and ("/" in self.host or self.host.count(":") == 1):
             raise ValueError(f"host {self.host!r} must be only a name or an address; the port has its own key")
+        for key, level in {"id": self.id, "discovery_prefix": self.discovery_prefix}.items():
+            if level is not None and not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", level):
+                raise ValueError(f"{key} {level!r} goes into topics, so it must be 1 to 64 of A-Z, a-z, 0-9, _ and -")
 
 
 class OsdpSettings(Section, frozen=True):

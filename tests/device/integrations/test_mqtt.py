@@ -260,3 +260,9 @@ def test_a_broker_that_never_answers_holds_nothing_up(tmp_path):
         rig, terminal = stack.enter_context(running(make_site(tmp_path, config, people=["ada"])))
         with mute.accept()[0]:  # the client now hangs in its handshake
             assert rig.play(terminal, visitor("ada", "ada")).kind == "granted"
+
+
+@pytest.mark.parametrize("level", ["", "a/b", "#", "front\n", "Tür"])
+def test_an_id_that_would_bend_a_topic_is_refused(level):
+    with pytest.raises(ValueError, match="goes into topics"):
+        MqttSettings(id=level)

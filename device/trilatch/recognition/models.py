@@ -17,6 +17,15 @@ T = TypeVar("T")
 # Takes a network's inputs in order, and returns its outputs in order.
 Network: TypeAlias = Callable[..., list[Array]]
 
+# All networks work in one arena, cut to fit, of which about 25 MB is ever touched. Arenas of their own come to 100 MB,
+# and with none the largest network fragments the heap to twice its needs.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    onnxruntime.OrtArenaCfg({"initial_chunk_size_bytes": 64 << 20, "max_dead_bytes_per_chunk": 4096}),
+)
+
 
 class OnnxNetwork:
     def __init__(self, path: Path) -> None:
@@ -27,8 +36,9 @@ class OnnxNetwork:
         options = onnxruntime.SessionOptions()
         # Traits run side by side, and one thread each keeps results the same on any number of cores.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        # Each network would keep its own working memory for good: 70 MB in all, for a tenth of their time.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
+        options.enable_mem_pattern = False  # prints and speech come in too many shapes to plan for
         options.log_severity_level = 4
         try:
             session = onnxruntime.InferenceSession(self.path, options, providers=["CPUExecutionProvider"])

@@ -22,6 +22,10 @@ from trilatch.traits import Array, Sample, Trait
 
 SHORTLIST = 8  # people per trait; a trait that passes its gate ranks about fifth at worst among 10,000
 BATCH = 128  # people whose templates, about 100 kB each, are in memory at once
+# A glance is calibrated on whole prints. Less skin speaks less against an impostor, so the tail is thicker: a strip
+# of a fifth of the glass gave six times the false matches. These bring the training fingers' back within the promise.
+AMPLE_AREA = 0.7  # of an R307's glass
+AREA_POWER = 2
 
 
 class Comparison(NamedTuple):
@@ -77,7 +81,11 @@ class Recognizer:
         reading = replace(reading, features={name: found for name, found in reading.features.items() if name in heeded})
         raw = module.score(reading, people, None if among is None else partial(among.vectors, reading.trait))
         scores = merge(calibration.submodules, raw.by_submodule, reading.quality, raw.vetoed)
-        return Comparison(scores, calibration.impostors.evidence(scores))
+        evidence = calibration.impostors.evidence(scores)
+        if reading.glance:
+            area = dict(zip(module.front_end.measures, reading.quality, strict=True)).get("area", AMPLE_AREA)
+            evidence = np.maximum(evidence - AREA_POWER * np.log10(max(AMPLE_AREA / area, 1)), 0)
+        return Comparison(scores, evidence)
 
     def compare_enrolled(self, readings: Sequence[Reading], people: Sequence[str], gallery: Gallery) -> Comparison:
         """A row for each person, and a column for each reading."""

@@ -3,10 +3,10 @@
 import math
 from itertools import product
 
-from trilatch.errors import PoorSampleError
 from trilatch.hardware.keypad import CLEAR, ENTER
-from trilatch.recognition.module import Reading
+from trilatch.recognition.budgets import MOST_GLANCES
 from trilatch.recognition.recognizer import Recognizer
+from trilatch.recognition.staging import Look, in_full, stages
 from trilatch.site.gate import Gate
 from trilatch.site.verdict import Verdict
 from trilatch.terminal.hearing import Hearing
@@ -30,20 +30,26 @@ class Attempt:
         self._began, self._active_at = now, now
         self._seen_since = seen_since
         self._heard_since = self._heard_until = heard_since
-        self._readings: dict[Trait, list[Reading]] = {}
-        self._judged: set[tuple[tuple[Trait, int], ...]] = set()
+        self._looks: dict[Trait, list[Look]] = {}
+        self._strip: Look | None = None  # the latest, until it is judged
+        self._strips_left = MOST_GLANCES - 1  # one is kept for the whole print
+        self._judged: set[frozenset[tuple[Trait, int, bool]]] = set()
         self._spent: dict[Trait, int] = {}  # looks that have been put to a decision
         self._entered_at = math.inf
         self._listened_out = self._final = False
 
     @property
     def has_print(self) -> bool:
-        return Trait.FINGERPRINT in self._readings
+        return Trait.FINGERPRINT in self._looks
 
-    def add_print(self, reading: Reading | None, now: float) -> None:
-        self.awaiting_print, self._active_at = False, now
-        if reading:
-            self._add(reading)
+    def add_strip(self, image: Sample) -> None:
+        if self.awaiting_print and self._strips_left:
+            self._strip = Look(self.recognizer, Trait.FINGERPRINT, image)
+
+    def add_print(self, look: Look | None, now: float) -> None:
+        self.awaiting_print, self._active_at, self._strip = False, now, None
+        if look:
+            self._add(Trait.FINGERPRINT, look)
 
     def type(self, keys: str, now: float) -> None:
         for key in keys:
@@ -56,7 +62,7 @@ class Attempt:
 
     def gather(self, sight: Sight, hearing: Hearing, now: float) -> None:
         """Read the face and the voice as they come, which is mostly while the print is still on the wire."""
-        looks = len(self._readings.get(Trait.FACE, ()))
+        looks = len(self._looks.get(Trait.FACE, ()))
         if (
             self._spent.get(Trait.FACE, 0) == looks < MOST_LOOKS
             and (burst := sight.burst(self._seen_since)) is not None
@@ -67,7 +73,7 @@ class Attempt:
         # In loud noise speech may never stand out, so at the end the voice module hears it all anyway.
         last_chance = self._out_of_time(now) and not self._listened_out
         self._listened_out |= last_chance
-        unheard = last_chance and self.verdict is not None and Trait.VOICE not in self._readings
+        unheard = last_chance and self.verdict is not None and Trait.VOICE not in self._looks
         if (unheard or hearing.finished(self._heard_until)) and self._spent.get(Trait.VOICE, 0) < MOST_LOOKS:
             self._heard_until = now
             if (recording := hearing.recording(self._heard_since)) is not None:
@@ -75,45 +81,63 @@ class Attempt:
 
     def judge(self, gate: Gate, fingerprint_down: bool, speaking: bool, now: float) -> None:
         """Put new evidence to the gate. Every rule asks for a print or a PIN, so nobody is identified before one."""
+        if self._final:
+            return
         self.awaiting_print &= not fingerprint_down
         waited = now - self._entered_at
-        ready = waited > FACE_WAIT_SECONDS or (waited >= 0 and Trait.FACE in self._readings and not speaking)
+        ready = waited > FACE_WAIT_SECONDS or (waited >= 0 and Trait.FACE in self._looks and not speaking)
         if ready and not self.awaiting_print:
             # A PIN is checked once, so it goes with the first looks, which have most of the budget.
-            firsts = {trait: readings[0] for trait, readings in self._readings.items()}
+            firsts = in_full({trait: looks[0] for trait, looks in self._looks.items()})
             self.verdict = gate.decide(self.recognizer, firsts, self.digits, fingerprint_down)
             self._final = True
         elif self.has_print:
             self._judge_traits(gate, fingerprint_down)
+        else:
+            self._judge_strip(gate, fingerprint_down)
 
     def over(self, now: float) -> bool:
         waiting = self.awaiting_print or self._entered_at <= now or not self._listened_out
         return self._final or now - self._began > LONGEST_SECONDS or (self._out_of_time(now) and not waiting)
 
+    def _judge_strip(self, gate: Gate, fingerprint_down: bool) -> None:
+        """An early look can only bring a match forward. It leaves out the voice, which may be in mid-phrase."""
+        if self._strip and Trait.FACE in self._looks:
+            readings = in_full({Trait.FACE: self._looks[Trait.FACE][0]})
+            strip, self._strip = self._strip.glance(), None
+            if strip:
+                self._strips_left -= 1
+                verdict = gate.decide(self.recognizer, readings | {Trait.FINGERPRINT: strip}, None, fingerprint_down)
+                if verdict.settled:
+                    self.verdict, self._final = verdict, True
+
     def _judge_traits(self, gate: Gate, fingerprint_down: bool) -> None:
         """Each look has its own share of the budget, so a retake adds a chance and spoils none."""
-        numbered = [[(trait, n + 1) for n in range(len(readings))] for trait, readings in self._readings.items()]
-        for looks in product(*numbered):
-            if looks not in self._judged and not self._final:
-                self._judged.add(looks)
-                chosen = {trait: self._readings[trait][look - 1] for trait, look in looks}
-                self.verdict = gate.decide(self.recognizer, chosen, None, fingerprint_down, dict(looks))
-                self._final = self.verdict.granted or self.verdict.stopped is not None
-        if len(self._readings.get(Trait.VOICE, ())) > self._spent.get(Trait.VOICE, 0):
+        numbered = [[(trait, n + 1) for n in range(len(looks))] for trait, looks in self._looks.items()]
+        for numbers in map(dict, product(*numbered)):
+            for readings in stages({trait: self._looks[trait][number - 1] for trait, number in numbers.items()}):
+                used = {trait: numbers[trait] for trait in readings}
+                case = frozenset((trait, used[trait], reading.glance) for trait, reading in readings.items())
+                if case not in self._judged:
+                    self._judged.add(case)
+                    self.verdict = gate.decide(self.recognizer, readings, None, fingerprint_down, used)
+                    if self.verdict.settled:
+                        self._final = True
+                        return
+        if len(self._looks.get(Trait.VOICE, ())) > self._spent.get(Trait.VOICE, 0):
             self._heard_since = self._heard_until  # what is said next is a new phrase
-        self._spent = {trait: len(readings) for trait, readings in self._readings.items()}
+        self._spent = {trait: len(looks) for trait, looks in self._looks.items()}
 
     def _out_of_time(self, now: float) -> bool:
         return not self.awaiting_print and now - self._active_at > PATIENCE_SECONDS
 
     def _read(self, trait: Trait, sample: Sample) -> bool:
-        try:
-            self._add(self.recognizer.read(trait, sample))
-        except PoorSampleError:
-            return False
-        return True
+        look = Look(self.recognizer, trait, sample)
+        if usable := look.full() is not None:
+            self._add(trait, look)
+        return usable
 
-    def _add(self, reading: Reading) -> None:
-        """A reading that no decision has seen has cost no budget, so a fuller one just replaces it."""
-        spent = self._readings.get(reading.trait, [])[: self._spent.get(reading.trait, 0)]
-        self._readings[reading.trait] = [*spent, reading]
+    def _add(self, trait: Trait, look: Look) -> None:
+        """A look that no decision has seen has cost no budget, so a fuller one just replaces it."""
+        spent = self._looks.get(trait, [])[: self._spent.get(trait, 0)]
+        self._looks[trait] = [*spent, look]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,9 @@ POLL_SECONDS = 0.05
 CHECK_SECONDS = 2.0  # between captures while the touch pin is quiet; they find a dead sensor, or a dead pin
 LINGER_SECONDS = 2.0  # after which whatever still lies on the glass is looked at again
 SAME_TOUCH = 0.5  # the correlation above which an image shows the same thing, unmoved
+# Of the rows. The second is in just before half time, and settles two in three clean training prints. The whole print
+# gets the last of the MOST_GLANCES.
+EARLY_SHARES = (0.36, 0.46, 0.62)
 
 BREATHE, FLASH, ON = 1, 2, 3
 RED, BLUE, PURPLE = 1, 2, 3
@@ -42,14 +46,25 @@ class Touch:
 
 
 @dataclass(frozen=True)
+class Strip:
+    """The top of a print that is still on the wire."""
+
+    touched_at: float
+    image: Sample
+
+
+@dataclass(frozen=True)
 class Print:
     touched_at: float
     image: Sample | None  # None: lost on the way
 
 
+Contact: TypeAlias = Touch | Strip | Print
+
+
 def touches(
     settings: FingerprintSettings, touched: Callable[[], bool], cue: Callable[[], Cue]
-) -> Generator[Touch | Print | None, None, None]:
+) -> Generator[Contact | None, None, None]:
     """Yields None while nothing happens."""
     with closing(FingerprintSensor(settings)) as sensor:
         lit: Ring | None = None
@@ -66,8 +81,9 @@ def touches(
                 elif lying is None:
                     yield Touch(now)
                     sensor.light(lit := RINGS[Cue.READING])  # now, as the line is about to be busy for seconds
-                    lying, uploaded_at = sensor.upload(), time.monotonic()
-                    yield Print(now, lying)
+                    for lying, whole in sensor.upload_in_parts(EARLY_SHARES):
+                        uploaded_at = time.monotonic()
+                        yield Print(now, lying) if whole or lying is None else Strip(now, lying)
                 elif now - uploaded_at > LINGER_SECONDS:  # water never lifts, and must not shut out the next finger
                     before, lying, uploaded_at = lying, sensor.upload(), time.monotonic()
                     if lying is not None and not _same(before, lying):

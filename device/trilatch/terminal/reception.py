@@ -4,19 +4,18 @@ import math
 import queue
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 
 from trilatch.door.controller import Door
 from trilatch.door.machine import Release
 from trilatch.door.signals import Cue
-from trilatch.errors import PoorSampleError, TrilatchError
-from trilatch.recognition.module import Reading
+from trilatch.errors import TrilatchError
 from trilatch.recognition.recognizer import Recognizer
+from trilatch.recognition.staging import Look
 from trilatch.site.site import Site
 from trilatch.terminal.attempt import Attempt
 from trilatch.terminal.delay import FailureDelay
 from trilatch.terminal.enrollment import Enrollment
-from trilatch.terminal.fingers import Print, Touch
+from trilatch.terminal.fingers import Contact, Print, Strip, Touch
 from trilatch.terminal.hearing import Hearing
 from trilatch.terminal.journal import Journal
 from trilatch.terminal.lookout import Lookout
@@ -51,7 +50,7 @@ class Reception:
         self._site, self._door, self._journal = site, door, journal
         self._recognizer, self._clock, self._by = recognizer, clock, by
         self._lookout = Lookout(self.sight)
-        self._arrivals: queue.SimpleQueue[Touch | Print | str] = queue.SimpleQueue()
+        self._arrivals: queue.SimpleQueue[Contact | str] = queue.SimpleQueue()
         self._waiting = threading.Event()
         self._enrolling = threading.Lock()
         self._attempt: Attempt | None = None
@@ -62,7 +61,7 @@ class Reception:
     def attempting(self) -> bool:
         return self._attempt is not None
 
-    def arrive(self, event: Touch | Print | str | None) -> None:
+    def arrive(self, event: Contact | str | None) -> None:
         if event:
             self._arrivals.put(event)
             self._waiting.set()
@@ -91,7 +90,7 @@ class Reception:
             self._journal.remember(FAILURES, failures)
             self._saved_failures = failures
 
-    def _serve(self, events: list[Touch | Print | str]) -> Cue:
+    def _serve(self, events: list[Contact | str]) -> Cue:
         recognizer = self._recognizer()
         if recognizer is None:
             self._attempt = None
@@ -116,7 +115,7 @@ class Reception:
             self._lookout.glance(recognizer, self._clock())
         return self._cue()
 
-    def _take(self, recognizer: Recognizer, event: Touch | Print | str) -> None:
+    def _take(self, recognizer: Recognizer, event: Contact | str) -> None:
         now, attempt = self._clock(), self._attempt
         if isinstance(event, str):
             (attempt or self._begin(recognizer, now)).type(event, now)
@@ -124,22 +123,25 @@ class Reception:
             if attempt is None or not (attempt.has_print or attempt.digits):
                 attempt = self._begin(recognizer, event.time)
             attempt.awaiting_print = not attempt.has_print
+        elif isinstance(event, Strip):
+            if attempt and event.touched_at >= self._ended_at:
+                attempt.add_strip(event.image)
         elif event.touched_at >= self._ended_at:
             self._take_print(recognizer, event)
 
     def _take_print(self, recognizer: Recognizer, arrived: Print) -> None:
-        attempt, reading = self._attempt, None
+        attempt, look = self._attempt, None
         if attempt and not attempt.has_print and (attempt.awaiting_print or attempt.digits):
-            reading = _read(attempt.recognizer, arrived)
-            attempt.add_print(reading, self._clock())
-        elif reading := _read(recognizer, arrived):  # another finger: perhaps another person
+            look = _usable(attempt.recognizer, arrived)
+            attempt.add_print(look, self._clock())
+        elif look := _usable(recognizer, arrived):  # another finger: perhaps another person
             if attempt:
                 self._judge(attempt)
                 self._report(attempt)
                 self._attempt, self._ended_at = None, arrived.touched_at
             if not self.delay.remaining(self._clock()):
-                self._begin(recognizer, arrived.touched_at).add_print(reading, self._clock())
-        if not reading:
+                self._begin(recognizer, arrived.touched_at).add_print(look, self._clock())
+        if not look:
             self._news = Cue.AGAIN, self._clock()
 
     def _begin(self, recognizer: Recognizer, moment: float) -> Attempt:
@@ -206,8 +208,6 @@ class Reception:
         return Cue.TOUCH
 
 
-def _read(recognizer: Recognizer, arrived: Print) -> Reading | None:
-    with suppress(PoorSampleError):
-        if arrived.image is not None:
-            return recognizer.read(Trait.FINGERPRINT, arrived.image)
-    return None
+def _usable(recognizer: Recognizer, arrived: Print) -> Look | None:
+    look = None if arrived.image is None else Look(recognizer, Trait.FINGERPRINT, arrived.image)
+    return look if look and look.quick() else None

@@ -62,16 +62,16 @@ class Link:
             raise GarbledError("the sensor sent data in place of a reply")
         return reply.payload
 
-    def bulk(self, limit: int) -> bytes:
-        """The data packets that follow a reply, which come back to back."""
-        content = bytearray()
-        while len(content) < limit:
+    def bulk(self, limit: int) -> Iterator[bytes]:
+        """The payloads of the data packets that follow a reply, which come back to back."""
+        while limit > 0:
             packet = self._receive(self.patience)
             if packet.after_noise or packet.kind not in (Kind.DATA, Kind.LAST_DATA):
                 break
-            content += packet.payload
+            yield packet.payload
             if packet.kind is Kind.LAST_DATA:
-                return bytes(content)
+                return
+            limit -= len(packet.payload)
         raise GarbledError("the image was damaged on the wire")
 
     def drain(self) -> None:

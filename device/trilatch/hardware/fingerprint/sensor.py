@@ -1,7 +1,9 @@
 """The driver. It only takes images: templates stored in the sensor, and its own matcher, are never consulted."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 
@@ -30,6 +32,13 @@ LARGEST_PACKETS = 3  # the code for 256 bytes
 LARGEST_IMAGE_BYTES = 4 * OPTICAL.image_bytes
 
 
+class Rows(NamedTuple):
+    """An image at PRINT_DPI, or as much of its top as has arrived."""
+
+    image: Sample | None  # None if it can't be trusted to be the one just captured
+    whole: bool
+
+
 class FingerprintSensor:
     def __init__(self, settings: FingerprintSettings, patience: float = PATIENCE_SECONDS) -> None:
         self._settings = settings
@@ -38,6 +47,7 @@ class FingerprintSensor:
             self._find_baud()
             self._speed_up()
             self.model, self._glass = self._read_product()
+            self._likely_glass = self._glass or OPTICAL  # only a whole image shows the size of an unnamed sensor
         except HardwareError:
             self.close()
             raise
@@ -57,16 +67,27 @@ class FingerprintSensor:
         return code == Code.OK
 
     def upload(self) -> Sample | None:
-        """The captured image at PRINT_DPI, or None if it can't be trusted to be the one just captured."""
+        return next(self.upload_in_parts(())).image
+
+    def upload_in_parts(self, shares: Sequence[float]) -> Iterator[Rows]:
+        """The captured image: once as each of these rising shares of it has arrived, and then whole."""
+        awaited = list(shares)
         for _ in range(TRIES):
             if not self._begin_upload():
                 self._recover()
-                return None
-            fault = "images keep arriving damaged; shorten the cable, or lower [fingerprint] baud"
+                yield Rows(None, whole=True)
+                return
+            fault, packed = "images keep arriving damaged; shorten the cable, or lower [fingerprint] baud", bytearray()
             with suppress(GarbledError):
-                packed = self._link.bulk(LARGEST_IMAGE_BYTES)
+                for payload in self._link.bulk(LARGEST_IMAGE_BYTES):
+                    packed += payload
+                    if awaited and len(packed) >= awaited[0] * self._likely_glass.image_bytes:
+                        del awaited[0]
+                        yield Rows(self._image(packed, self._likely_glass), whole=False)
                 if glass := self._glass_for(len(packed)):
-                    return to_print_dpi(unpack_pixels(packed, glass.width), self._settings.dpi or glass.dpi)
+                    self._likely_glass = glass
+                    yield Rows(self._image(packed, glass), whole=True)
+                    return
                 fault = f"an image of {len(packed)} bytes fits no known sensor"
             self._recover()
         raise HardwareError(fault)
@@ -81,6 +102,10 @@ class FingerprintSensor:
             return self._link.ask(Command.UPLOAD_IMAGE) == bytes([Code.OK])
         except GarbledError:
             return False
+
+    def _image(self, packed: bytearray, glass: Glass) -> Sample:
+        whole_rows = bytes(packed[: len(packed) - len(packed) % (glass.width // 2)])
+        return to_print_dpi(unpack_pixels(whole_rows, glass.width), self._settings.dpi or glass.dpi)
 
     def _glass_for(self, image_bytes: int) -> Glass | None:
         known = [self._glass] if self._glass else [OPTICAL, CAPACITIVE]

@@ -1,0 +1,109 @@
+"""The running service on simulated hardware: what it takes of the machine, and how soon it opens."""
+
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from statistics import median
+from unittest import mock
+
+import psutil
+
+from tests.benchmarks.trial import write_attempts
+from trilatch import media
+from trilatch.recognition import budgets
+from trilatch.simulation.rig import Rig, Visitor, until
+from trilatch.site.site import Site
+from trilatch.terminal.service import Terminal
+from trilatch.traits import Trait
+
+TRILATCH = Path(sys.executable).with_name("trilatch")
+SIZES = (1_000, 10_000)
+SETTLE_SECONDS = 8  # for the sensors to start, and the database's check to end
+IDLE_SECONDS = 15
+VISITS = 30
+FORCED_VISITS = 5
+
+
+@contextmanager
+def service(folder, *options):
+    """Yields its main process once it says that it is running."""
+    words = [TRILATCH, "run", "--site", folder, "--simulate", *options]
+    with psutil.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            if "is running" not in (line := process.stderr.readline()):
+                raise SystemExit(line)
+            yield process
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+
+
+def cpu_seconds(process):
+    return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children()))
+
+
+def peak_megabytes(process):
+    """Each process's own highest resident size, added up, so libraries that they share count more than once."""
+    peaks = {}
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess, OSError):
+            for each in (process, *process.children()):
+                _, found, rest = Path(f"/proc/{each.pid}/status").read_text().partition("VmHWM:")
+                if found:
+                    peaks[each.pid] = int(rest.split()[0]) * 1024 / 1e6
+        time.sleep(0.5)
+    return sum(peaks.values())
+
+
+def footprint(sites, trial, scratch):
+    visits = write_attempts(scratch / "visits.csv", [trial.genuine(1)[0], trial.foreign()[0], trial.genuine(1)[1]])
+    yield "Enrolled", "Ready, s", "Its CPU time, s", "Idle, share of a core", "Idle, MB", "Peak, MB"
+    for folder, size in zip(map(sites.folder, SIZES), SIZES, strict=True):
+        start = time.monotonic()
+        with service(folder) as process:
+            ready, starting = time.monotonic() - start, sum(process.cpu_times()[:2])
+            time.sleep(SETTLE_SECONDS)
+            before = cpu_seconds(process)
+            time.sleep(IDLE_SECONDS)
+            idle = (cpu_seconds(process) - before) / IDLE_SECONDS
+            resident = sum(each.memory_info().rss for each in (process, *process.children())) / 1e6
+        with service(folder, "--attempts", visits) as process:
+            peak = peak_megabytes(process)
+        yield f"{size:,}", f"{ready:.1f}", f"{starting:.1f}", f"{idle:.1%}", f"{resident:.0f}", f"{peak:.0f}"
+
+
+def wire(sites, trial):
+    """By the wall clock, so it needs a quiet machine."""
+    visits = [{trait: files[trait] for trait in (Trait.FACE, Trait.FINGERPRINT)} for files in trial.genuine(1)[:VISITS]]
+    with Site.open(sites.folder(100)) as site, Rig(site.config) as rig, Terminal(site, rig.parts()) as terminal:
+
+        def play(attempts):
+            """Seconds from the capture: to the print's last byte, and to the relay, for each grant."""
+            for files in attempts:
+                rig.wait_for_turn(terminal, locked=True)
+                notice = rig.play(terminal, Visitor(**{t.value: media.load(t, file) for t, file in files.items()}))
+                until(lambda: rig.sensor.sent_at > rig.sensor.captured_at, 10)
+                if notice and notice.kind == "granted":
+                    relay = max(each.seconds for each in rig.pins.history(rig.config.door.relay_pin) if each.level)
+                    yield rig.sensor.sent_at - rig.sensor.captured_at, relay - rig.sensor.captured_at
+
+        usual = list(play(visits))
+        with ExitStack() as forced:
+            forced.enter_context(mock.patch("trilatch.terminal.fingers.EARLY_SHARES", ()))
+            whole = list(play(visits[:FORCED_VISITS]))
+            forced.enter_context(mock.patch("trilatch.recognition.recognizer.look_cost", _no_glance_suffices))
+            minutiae = list(play(visits[:FORCED_VISITS]))
+    yield "Face and print, R307 at 115,200 baud", "Grants", "Median, s", "Slowest, s"
+    for label, seconds in {
+        "Capture to the print's last byte": [sent for sent, _ in usual],
+        "Capture to relay": [relay for _, relay in usual],
+        "Last byte to relay, if a glance at the whole print settles it": [relay - sent for sent, relay in whole],
+        "Last byte to relay, if the minutiae are needed too": [relay - sent for sent, relay in minutiae],
+    }.items():
+        yield label, str(len(seconds)), f"{median(seconds):.2f}", f"{max(seconds):.2f}"
+
+
+def _no_glance_suffices(look, glance):
+    return budgets.look_cost(look, glance) + 100 * glance

@@ -1,16 +1,16 @@
 import fcntl
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from tests.support.needs import need
+from tests.support.programs import run
 
 CHECKOUT = Path(__file__).parent.parent
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests load ONNX Runtime before Trilatch
 os.environ["TRILATCH_OFFLINE"] = "1"  # no test may reach the makers' addresses
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -40,12 +40,5 @@ def real_bundle(backbone_folder, tmp_path_factory, worker_id):
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
-            command = [
-                Path(sys.executable).with_name("train-and-export"),
-                "--out",
-                folder,
-                "--backbones",
-                backbone_folder,
-            ]
-            subprocess.run(command, check=True)
+            run("train-and-export", "--out", folder, "--backbones", backbone_folder)
     return folder

@@ -6,6 +6,7 @@ with trilatch.Site.open("site") as site:
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING
 
 from trilatch.errors import InputError, TrilatchError
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from trilatch.traits import Trait
 
 __all__ = ["EnrollmentRefusedError", "EventFilter", "InputError", "Person", "Site", "Trait", "TrilatchError", "Verdict"]
+
+# ONNX Runtime reports to its makers unless told otherwise before it loads, and a door must report to no one.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that `trilatch --help` loads neither numpy nor the networks.
 _HOMES = {

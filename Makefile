@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint backbones
+TRIAL ?= ../shared/data/trial/good
+POPULATION ?= ../shared/data/train
+
+.PHONY: demo test lint bench backbones
 
 demo: .venv/train
 	$(BIN)/trilatch-lab demo
@@ -14,6 +17,10 @@ lint: .venv/test
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+bench: backbones
+	$(BIN)/train-and-export --out build/bundle --backbones build/backbones
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks.speed build/bundle $(TRIAL) $(POPULATION)
 
 # For tests and benchmarks only; see docs/backbones.md.
 backbones: .venv/test

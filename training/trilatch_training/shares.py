@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import cycle
 from pathlib import Path
@@ -48,7 +48,7 @@ def gather(folders: Sequence[Path]) -> list[Subject]:
     for place, folder in enumerate(distinct):
         namesakes = sum(other.name == folder.name for other in distinct[:place])
         source = f"{folder.name} ({namesakes + 1})" if namesakes else folder.name
-        people, groups = dataset.scan(folder), read_groups(folder)
+        people, groups = _scan(folder), read_groups(folder)
         if not people:
             raise InputError(f"{folder}: holds no <person>/<face|fingerprint|voice>/<files>")
         strata = defaultdict(list)
@@ -59,6 +59,19 @@ def gather(folders: Sequence[Path]) -> list[Subject]:
                 shares.setdefault(person.name, share)
         subjects += [Subject(each, source, shares[each.name], groups.get(names.fold(each.name), ())) for each in people]
     return subjects
+
+
+def _scan(folder: Path) -> list[PersonFiles]:
+    """A set may come in two halves, `enroll/` and `probe/`. A person's files then follow in that order."""
+    halves = [folder / "enroll", folder / "probe"]
+    if not all(half.is_dir() for half in halves):
+        return dataset.scan(folder)
+    people: dict[str, PersonFiles] = {}
+    for person in (each for half in halves for each in dataset.scan(half)):
+        earlier = people[person.name].files if person.name in people else {}
+        joined = {trait: (*earlier.get(trait, ()), *files) for trait, files in person.files.items()}
+        people[person.name] = replace(person, files={**earlier, **joined})
+    return list(people.values())
 
 
 def read_groups(folder: Path) -> dict[str, tuple[str, ...]]:

@@ -1,7 +1,7 @@
 """The simple against the fuzzy-adapted genetic algorithm, and closed-set recognition with their integrators.
 
-Integrators are tuned on the starter's calibration scores. DATA holds the people to recognize, as a data set or as
-two under `enroll/` and `probe/`; nothing is fitted to them.
+Integrators are tuned on the starter's calibration scores. DATA holds the people to recognize, and nothing is fitted
+to them.
 """
 
 import argparse
@@ -15,7 +15,6 @@ import numpy as np
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
-from trilatch import dataset
 from trilatch.errors import InputError
 from trilatch.recognition.calibration import activation
 from trilatch.recognition.fuzzy import Integrator, Shape
@@ -27,7 +26,7 @@ from trilatch_training.fusion import rule_base
 from trilatch_training.fusion.tuning import Problem
 from trilatch_training.genetic import Settings
 from trilatch_training.learning import Learned, scorer
-from trilatch_training.shares import Share, Subject
+from trilatch_training.shares import gather
 from trilatch_training.supplies import gather_supplies
 from trilatch_training.trainer import in_parallel
 from trilatch_training.trials import CONDITIONS, Trials
@@ -71,7 +70,7 @@ def run(data: Sequence[Path], seed: int, runs: int = 20) -> list[Finding]:
     modules, supplies = starter.load(), gather_supplies(None, {})
     if supplies.missing:
         raise InputError("this study needs every backbone")
-    subjects, closed = [subject for folder in data for subject in _closed_set(folder)], {}
+    subjects, closed = gather(data), {}
     for trait, module in modules.items():
         if not (trials := scorer(trait, module.trained, supplies).trials(subjects, trait)):
             raise InputError(f"this study needs two people or more with several {trait} samples")
@@ -138,17 +137,6 @@ def _fusions_table(
     ]
     header = ["Fusion", "Recognized", "Without the embeddings", "Error on the starter's test people"]
     return Table(f"{len(whole.truth)} attempts among {whole.closed_set.shape[1]} people, mean over runs", header, rows)
-
-
-def _closed_set(folder: Path) -> list[Subject]:
-    if not (folder / "enroll").is_dir():
-        return [Subject(person, "closed set", Share.TEST) for person in dataset.scan(folder)]
-    probes = {person.name: person.files for person in dataset.scan(folder / "probe")}
-    people = [
-        replace(each, files={t: (*files, *probes.get(each.name, {}).get(t, ())) for t, files in each.files.items()})
-        for each in dataset.scan(folder / "enroll")
-    ]
-    return [Subject(person, "closed set", Share.TEST) for person in people]
 
 
 def _attempts(traits: Mapping[Trait, Weighed]) -> tuple[Array, Array]:

@@ -10,6 +10,7 @@ import msgspec
 from trilatch.errors import InputError
 
 DAY = 24 * 60  # minutes
+DAWN, AFTERNOON = 7 * 60, 13 * 60  # a 12-hour clock never shows the second
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 SPANS_OF_DAYS = {"daily": range(7), "weekdays": range(5), "weekend": range(5, 7), "weekends": range(5, 7)}
 LONGEST_TEXT = 2_000  # characters
@@ -79,7 +80,10 @@ def _span(part: re.Match[str]) -> tuple[int, int]:
     if bool(part[3]) != bool(part[6]):
         raise ValueError("give am or pm for both times")
     # "9-5" means office hours to most people. Read as overnight, it would open the door for twenty hours.
-    if end < start < 13 * 60 and not part[3] and len(part[4]) == 1:
+    # Likewise "1-5" and "6-10" mean the afternoon or the evening, and must not open it before dawn.
+    overnight = end < start < AFTERNOON and len(part[4]) == 1
+    before_dawn = 60 <= start < DAWN and end < AFTERNOON and len(part[1]) == 1
+    if (overnight or before_dawn) and not part[3]:
         raise ValueError(f"{part[0].strip(' ,;')!r} is unclear without am and pm, or the 24-hour clock")
     if start in (end, DAY):
         raise ValueError("a whole day is 00:00-24:00")

@@ -37,6 +37,17 @@ def test_unclear_hours_are_refused(typed):
         parse_hours(typed)
 
 
+@pytest.mark.parametrize("typed", ["Mon 9-12, 1-5", "Mon 6-10", "Mon 2:30-4:30"])
+def test_afternoon_hours_without_pm_do_not_open_the_door_at_night(typed):
+    with pytest.raises(InputError, match="unclear without am and pm"):
+        parse_hours(typed)
+
+
+def test_early_hours_can_still_be_written():
+    assert parse_hours("Mon 01:00-05:00") == parse_hours("Mon 1am-5am") == (Window(0, 60, 300),)
+    assert parse_hours("Mon 6-14") == (Window(0, 360, 840),)
+
+
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, DAY - 1), st.integers(1, DAY - 1))))
 def test_spelled_hours_read_back(spans):
     windows = tuple(sorted({Window(day, start, start + length) for day, start, length in spans}))

@@ -39,8 +39,8 @@ def fetch(site: Site, source: Source, release: Release) -> Bundle:
 def install(site: Site, bundle: Bundle, release: int | None, last_word: Callable[[], None], proven: bool) -> None:
     """`last_word` can call the switch off by raising. A `proven` bundle has served here, so a self-test will do."""
     live = _live_recognizer(site)
-    if bundle.manifest.demo and live and not live.bundle.manifest.demo:
-        raise UnfitError("it is a demo bundle, and this door runs a real one")
+    if bundle.manifest.demo and not (live and live.bundle.manifest.demo):
+        raise UnfitError("it is a demo bundle, which only a door that runs one takes")
     with _blaming_bundle():
         new = Recognizer(bundle)
         selftest.run(new)

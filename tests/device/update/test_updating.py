@@ -160,6 +160,15 @@ def test_a_damaged_live_bundle_can_be_replaced(fleet, door):
         assert admits(restarted, "ada")
 
 
+def test_a_damaged_live_bundle_is_not_replaced_by_a_demo(fleet, door):
+    live = door.bundles.live()
+    (door.bundles.path(live) / "face/toy.onnx").write_bytes(b"worn")
+    fleet.publish(version=1, demo=True)
+    with Site.open(door.folder) as restarted:
+        [problem] = fleet.poll(restarted).problems
+        assert ("demo bundle" in problem, restarted.bundles.live()) == (True, live)
+
+
 def test_one_check_at_a_time(fleet, door, monkeypatch):
     def second_check():
         with pytest.raises(TrilatchError, match="under way"):

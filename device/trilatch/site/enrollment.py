@@ -62,6 +62,7 @@ def enroll(
 ) -> Enrolled:
     name = names.clean(name)
     _check_name(site, name, replace)
+    known = site.people.find(name)
     offered = {Trait(trait): _offer(Trait(trait), each) for trait, each in samples.items() if len(each)}
     if not offered:
         raise InputError(f"no samples of {name} were given")
@@ -72,6 +73,7 @@ def enroll(
             if site.bundles.live() != bundle_id(recognizer.bundle):
                 continue  # an update switched bundles meanwhile
             _check_name(site, name, replace)
+            check_same(site, name, known)
             person = site.people.find(name) or Person(name=name, added=site.clock.now())
             _check_likeness(site, recognizer, vetted, person, twin)
             agreed = person.consent if consent is None else Consent(site.clock.now(), by, names.note(consent))
@@ -81,6 +83,12 @@ def enroll(
             site.templates.put(recognizer, {person.id: vetted.templates})
             person = site.people.named(name)
         return Enrolled(person, vetted.notices + shortfall(site, person))
+
+
+def check_same(site: "Site", name: str, known: Person | None) -> None:
+    """`known` had this name when their enrollment began. A new record in their place would lack all their limits."""
+    if known and not ((found := site.people.find(name)) and found.id == known.id):
+        raise EnrollmentRefusedError(f"{name} was removed or renamed meanwhile")
 
 
 def _check_name(site: "Site", name: str, replace: bool) -> None:

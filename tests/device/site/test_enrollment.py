@@ -140,3 +140,19 @@ def test_an_enrollment_that_races_a_bundle_switch_ends_with_the_new_templates(si
     site.enroll("cy", samples_of("cy"))
     assert site.gate.warm().bundle.folder.name == site.bundles.live()
     assert [visit(site, name).person.name for name in ("ada", "cy")] == ["ada", "cy"]
+
+
+@pytest.mark.parametrize("fate", ["removed", "renamed"])
+def test_someone_removed_or_renamed_while_enrolling_does_not_return_without_limits(site, monkeypatch, fate):
+    administration.add_person(site, "cy", {"suspended": "yes"}, "me")
+    merge = Recognizer.enroll
+
+    def meanwhile(*arguments):
+        monkeypatch.setattr(Recognizer, "enroll", merge)
+        site.remove("cy") if fate == "removed" else administration.change_person(site, "cy", {"name": "cyd"}, "me")
+        return merge(*arguments)
+
+    monkeypatch.setattr(Recognizer, "enroll", meanwhile)
+    with pytest.raises(EnrollmentRefusedError, match="removed or renamed"):
+        site.enroll("cy", samples_of("cy"))
+    assert not visit(site, "cy").granted

@@ -72,8 +72,10 @@ def _advance(ledger: Ledger, head: RosterHead) -> None:
 
 def _apply_records(site: Site, ledger: Ledger, shards: Mapping[int, Shard], progress: Progress) -> list[Entry]:
     """All that needs no samples. Returns the entries that do."""
-    removed = [who for shard in shards.values() for who in shard.removed if site.people.get(who)]
+    listed = [who for shard in shards.values() for who in shard.removed]
+    removed = [who for who in listed if site.people.get(who)]
     site.people.remove(removed, ACTOR)
+    site.people.note_removed(listed)  # should this site become the registrar, it must pass them all on
     gone = site.people.removed_ids()  # nothing brings these back, whoever signs it
     entries = {entry.person.id: entry for shard in shards.values() for entry in shard.entries}
     here = {person.id: person for person in site.people.all()}

@@ -67,7 +67,8 @@ def restore(
                 except InputError:
                     if bundle.name == restored.bundles.live():
                         raise
-            restored.people.remove(site.people.removed_ids(), by)
+            restored.people.remove(erased := site.people.removed_ids(), by)
+            restored.people.note_removed(erased)
             _swap_in(site, restored)
         return _spare_config(scratch, folder)
 

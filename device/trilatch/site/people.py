@@ -114,6 +114,15 @@ class People:
             self._database.note_erasure(transaction)
             self._log.append("person_removed", f"{len(entries)} erased", by=by)
 
+    def note_removed(self, ids: Collection[str]) -> None:
+        """Remember ids that were erased elsewhere and never seen here, so that no backup or roster brings them."""
+        if not ids:
+            return
+        with self._database.write() as transaction:
+            for who in set(ids) - {who for (who,) in transaction.execute("SELECT id FROM people")}:
+                row = transaction.value("INSERT INTO secrets (secret) VALUES (?) RETURNING person", bytes(KEY_SIZE))
+                transaction.execute("INSERT INTO people VALUES (?, ?, 0, NULL)", (row, who))
+
 
 def differences(old: Person, new: Person) -> list[str]:
     """The names of the fields that differ, with no values, so that the log may keep them."""

@@ -382,6 +382,17 @@ def test_a_restored_registrar_catches_up_before_it_issues(fleet, office, door):
             assert [admits(site, name) for name in names(site)] == [False, True, True]
 
 
+def test_a_new_registrar_passes_on_the_removals_from_before_it_joined(fleet, office, door):
+    office.remove(ADA)
+    third = fleet.door("third")
+    fleet.add(third)
+    fleet.share()
+    fleet.designate(third)
+    fleet.share()
+    fleet.update(door)
+    assert names(door) == [BOB]
+
+
 def test_another_door_can_take_over_as_registrar(fleet, office, door):
     third = fleet.door("third")
     fleet.add(third)

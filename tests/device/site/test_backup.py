@@ -72,6 +72,15 @@ def test_restoring_over_a_site_does_not_bring_back_those_it_erased(site, saved):
     assert [person.name for person in site.people.all()] == ["bob"]
 
 
+def test_restoring_an_earlier_backup_does_not_forget_an_erasure(site, saved, tmp_path):
+    site.enroll("cy", samples_of("cy"))
+    back_up(site, tmp_path / "later", WORDS, "me")
+    site.remove("cy")
+    for backup in (saved, tmp_path / "later"):
+        restore(site.folder, backup, WORDS, "me", replace=True)
+    assert [person.name for person in site.people.all()] == ["ada", "bob"]
+
+
 @pytest.mark.parametrize(
     ("spoil", "words", "complaint"),
     [

@@ -9,6 +9,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import IO
 
+import msgspec
+
 from trilatch import config as settings
 from trilatch.errors import InputError, TrilatchError
 from trilatch.site.clock import SystemClock
@@ -19,6 +21,8 @@ from trilatch.site.site import BUNDLES, CONFIG, DATABASE, KEY, Site, drafting
 
 _PART = r"[\w-][\w.-]*"
 MEMBER = re.compile(rf"{re.escape(CONFIG)}|{re.escape(KEY)}|{re.escape(DATABASE)}|{BUNDLES}(/{_PART})+")
+# State that guards the door itself. A backup must not lift its lockdown, or bring back an operator or a password.
+DOORS_OWN = ("terminal.lockdown", "console.accounts")
 
 
 def write_backup(site: Site, file: IO[bytes], passphrase: str, by: str) -> None:
@@ -69,6 +73,9 @@ def restore(
                         raise
             restored.people.remove(erased := site.people.removed_ids(), by)
             restored.people.note_removed(erased)
+            for name in DOORS_OWN:
+                if (value := site.state.get(name, msgspec.Raw)) is not None:
+                    restored.state.put(name, value)
             _swap_in(site, restored)
         return _spare_config(scratch, folder)
 

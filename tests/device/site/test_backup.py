@@ -9,11 +9,13 @@ from tests.support.sites import new_site, samples_of, visit
 from trilatch import dataset
 from trilatch.config import Config
 from trilatch.config.site import SiteSettings
+from trilatch.console import accounts
 from trilatch.errors import InputError, TrilatchError
 from trilatch.site import administration as manage
 from trilatch.site import crypto, exports, scratch, sealed_file
 from trilatch.site.backup import back_up, restore
 from trilatch.site.site import Site
+from trilatch.terminal.service import LOCKDOWN
 
 WORDS = "correct horse"
 
@@ -70,6 +72,16 @@ def test_restoring_over_a_site_does_not_bring_back_those_it_erased(site, saved):
     site.remove("ada")
     restore(site.folder, saved, WORDS, "me", replace=True)
     assert [person.name for person in site.people.all()] == ["bob"]
+
+
+def test_restoring_over_a_site_keeps_its_lockdown_and_its_operators(site, tmp_path):
+    for name in ("kim", "dismissed"):
+        accounts.invite(site, name, "me")
+    back_up(site, tmp_path / "saved", WORDS, "me")
+    accounts.remove(site, "dismissed", "me")
+    site.state.put(LOCKDOWN, True)
+    restore(site.folder, tmp_path / "saved", WORDS, "me", replace=True)
+    assert (list(accounts.read(site).operators), site.state.get(LOCKDOWN, bool)) == (["kim"], True)
 
 
 def test_restoring_an_earlier_backup_does_not_forget_an_erasure(site, saved, tmp_path):

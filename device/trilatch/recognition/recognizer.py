@@ -22,10 +22,11 @@ from trilatch.traits import Array, Sample, Trait
 
 SHORTLIST = 8  # people per trait; a trait that passes its gate ranks about fifth at worst among 10,000
 BATCH = 128  # people whose templates, about 100 kB each, are in memory at once
-# A glance is calibrated on whole prints. Less skin speaks less against an impostor, so the tail is thicker: a strip
-# of a fifth of the glass gave six times the false matches. These bring the training fingers' back within the promise.
+
+# Prints are calibrated whole. Less skin speaks less against an impostor, so the tail is thicker: a fifth of the glass
+# gave a glance six times the false matches, and a full reading twice. Evidence pays (AMPLE_AREA / area) ** power.
 AMPLE_AREA = 0.7  # of an R307's glass
-AREA_POWER = 2
+GLANCE_AREA_POWER, FULL_AREA_POWER = 2, 1
 
 
 class Comparison(NamedTuple):
@@ -81,11 +82,9 @@ class Recognizer:
         reading = replace(reading, features={name: found for name, found in reading.features.items() if name in heeded})
         raw = module.score(reading, people, None if among is None else partial(among.vectors, reading.trait))
         scores = merge(calibration.submodules, raw.by_submodule, reading.quality, raw.vetoed)
-        evidence = calibration.impostors.evidence(scores)
-        if reading.glance:
-            area = dict(zip(module.front_end.measures, reading.quality, strict=True)).get("area", AMPLE_AREA)
-            evidence = np.maximum(evidence - AREA_POWER * np.log10(max(AMPLE_AREA / area, 1)), 0)
-        return Comparison(scores, evidence)
+        area = dict(zip(module.front_end.measures, reading.quality, strict=True)).get("area", AMPLE_AREA)
+        cost = (GLANCE_AREA_POWER if reading.glance else FULL_AREA_POWER) * np.log10(max(AMPLE_AREA / area, 1))
+        return Comparison(scores, np.maximum(calibration.impostors.evidence(scores) - cost, 0))
 
     def compare_enrolled(self, readings: Sequence[Reading], people: Sequence[str], gallery: Gallery) -> Comparison:
         """A row for each person, and a column for each reading."""

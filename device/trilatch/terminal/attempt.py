@@ -101,15 +101,15 @@ class Attempt:
         return self._final or now - self._began > LONGEST_SECONDS or (self._out_of_time(now) and not waiting)
 
     def _judge_strip(self, gate: Gate, fingerprint_down: bool) -> None:
-        """An early look can only bring a match forward. It leaves out the voice, which may be in mid-phrase."""
+        """Only a match ends the attempt this early. It leaves out the voice, which may be in mid-phrase."""
         if self._strip and Trait.FACE in self._looks:
             readings = in_full({Trait.FACE: self._looks[Trait.FACE][0]})
             strip, self._strip = self._strip.glance(), None
             if strip:
                 self._strips_left -= 1
-                verdict = gate.decide(self.recognizer, readings | {Trait.FINGERPRINT: strip}, None, fingerprint_down)
-                if verdict.settled:
-                    self.verdict, self._final = verdict, True
+                readings[Trait.FINGERPRINT] = strip
+                self.verdict = gate.decide(self.recognizer, readings, None, fingerprint_down)
+                self._final = self.verdict.settled
 
     def _judge_traits(self, gate: Gate, fingerprint_down: bool) -> None:
         """Each look has its own share of the budget, so a retake adds a chance and spoils none."""

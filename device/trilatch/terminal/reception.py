@@ -121,6 +121,11 @@ class Reception:
             (attempt or self._begin(recognizer, now)).type(event, now)
         elif isinstance(event, Touch):
             if attempt is None or not (attempt.has_print or attempt.digits):
+                if attempt and attempt.verdict:  # on the top of a print whose rest was lost; those looks aren't free
+                    self._report(attempt)
+                    self._attempt = None
+                    if self.delay.remaining(now):
+                        return
                 attempt = self._begin(recognizer, event.time)
             attempt.awaiting_print = not attempt.has_print
         elif isinstance(event, Strip):

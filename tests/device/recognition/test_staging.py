@@ -81,11 +81,13 @@ def test_scores_change_no_answer_and_a_damaged_recording_is_a_trait_not_shown(tm
     assert notices.startswith(f"attempt 2: {damaged}: damaged")
 
 
-def test_a_glance_at_little_skin_needs_a_higher_score_for_the_same_evidence(real_bundle):
+@pytest.mark.parametrize(("glance", "power"), [(True, 2), (False, 1)])
+def test_little_skin_needs_a_higher_score_for_the_same_evidence(real_bundle, glance, power):
     recognizer, (enrolled, probe) = Recognizer(Bundle.open(real_bundle)), synthetic.samples(1, 2)
     templates = [recognizer.enroll([recognizer.read(Trait.FINGERPRINT, enrolled)])]
-    strip = recognizer.glance(Trait.FINGERPRINT, probe[64:200])
+    strip = (recognizer.glance if glance else recognizer.read)(Trait.FINGERPRINT, probe[80:200])
     scores, evidence = recognizer.compare(strip, templates)
-    as_if_whole = recognizer.calibration[Trait.FINGERPRINT].glance.impostors.evidence(scores)
-    assert strip.quality[0] < AMPLE_AREA / np.sqrt(2)
-    assert 0 < evidence[0] < as_if_whole[0] - np.log10(2)
+    whole = recognizer.calibration[Trait.FINGERPRINT]
+    as_if_whole = (whole.glance if glance else whole).impostors.evidence(scores)
+    assert strip.quality[0] < AMPLE_AREA
+    assert as_if_whole - evidence == pytest.approx(power * np.log10(AMPLE_AREA / strip.quality[0]))

@@ -7,7 +7,7 @@ from trilatch.cli import options
 from trilatch.commands import notice
 from trilatch.site.backup import restore
 from trilatch.site.site import Site
-from trilatch.update.poll import after_restore
+from trilatch.update.restoring import after_restore, before_restore
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     arguments.file.stat()  # a mistyped name shows before the passphrase is asked for
-    for message in restore(arguments.site, arguments.file, options.passphrase(), options.operator(), arguments.replace):
+    passphrase, by = options.passphrase(), options.operator()
+    for message in restore(arguments.site, arguments.file, passphrase, by, arguments.replace, prepare=before_restore):
         notice(message)
     with Site.open(arguments.site) as site:
         if roster := after_restore(site):

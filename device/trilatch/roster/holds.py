@@ -26,6 +26,7 @@ def apply_bars(site: Site, ledger: Ledger, channel: Channel, progress: Progress)
 
 def begin_wait(site: Site, ledger: Ledger) -> None:
     """Any of a backup's people may have been removed since, so nobody enters until the roster says who."""
+    ledger.restored = True
     ledger.waiting |= _set_suspended(site, site.people.snapshot().entries, True)
 
 

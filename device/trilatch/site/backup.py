@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import tarfile
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import IO
@@ -48,12 +49,22 @@ def back_up(site: Site, path: Path, passphrase: str, by: str) -> None:
 
 
 def restore(
-    folder: Path, path: Path, passphrase: str, by: str, replace: bool = False, clock: SystemClock | None = None
+    folder: Path,
+    path: Path,
+    passphrase: str,
+    by: str,
+    replace: bool = False,
+    clock: SystemClock | None = None,
+    prepare: Callable[[Site, Site | None], None] = lambda _restored, _replaced: None,
 ) -> list[str]:
-    """Rebuild a site, and return notices. A site in use stays without the people whom it has erased."""
+    """Rebuild a site, and return notices. A site in use stays without the people whom it has erased.
+
+    `prepare` may change the unpacked site before it goes live. It is also given the site that this replaces, if any.
+    """
     if not (folder / DATABASE).exists():
         with drafting(folder) as draft:
-            _unpack(path, passphrase, draft, by, clock).close()
+            with _unpack(path, passphrase, draft, by, clock) as restored:
+                prepare(restored, None)
             return _spare_config(draft, folder)
     try:
         site = Site.open(folder, clock)
@@ -76,6 +87,7 @@ def restore(
             for name in DOORS_OWN:
                 if (value := site.state.get(name, msgspec.Raw)) is not None:
                     restored.state.put(name, value)
+            prepare(restored, site)
             _swap_in(site, restored)
         return _spare_config(scratch, folder)
 

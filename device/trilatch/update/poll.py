@@ -10,14 +10,12 @@ from pathlib import Path
 import msgspec
 
 from trilatch.errors import InputError, TrilatchError
-from trilatch.roster import ledger as ledgers
 from trilatch.roster import sync as roster
-from trilatch.roster.holds import begin_wait
 from trilatch.roster.ledger import door_key
 from trilatch.site.database import StorageError
 from trilatch.site.site import Site
 from trilatch.update import history
-from trilatch.update.channel import TRUST, Channel, Trust, refresh, trust_in, work_folder
+from trilatch.update.channel import Channel, Trust, refresh, trust_in, work_folder
 from trilatch.update.history import ACTOR
 from trilatch.update.source import Source, is_url
 
@@ -58,25 +56,6 @@ def check(
             poll.record(by)
     poll.outcome.transferred = poll.source.transferred
     return poll.outcome
-
-
-def after_restore(site: Site) -> str | None:
-    """A backup may hold people who have since been removed, so ask for the newest roster at once. Returns a notice."""
-    if site.state.get(TRUST, Trust) is None:
-        return None
-    work_folder(site).mkdir(exist_ok=True)  # the timer runs only where this exists
-    with ledgers.changing(site) as ledger:
-        ledger.restored = ledger.joined is not None
-    try:
-        problems = check(site, roster_only=True).problems
-    except TrilatchError as error:
-        problems = [str(error)]
-    with ledgers.changing(site) as ledger:
-        if not ledger.restored:
-            return "This site has the newest roster." if ledger.joined else None
-        begin_wait(site, ledger)
-    cause = problems[0] if problems else "none is sealed to this door"
-    return f"Everyone is suspended until the newest roster arrives ({cause}); `trilatch roster leave` overrules."
 
 
 class _Poll:

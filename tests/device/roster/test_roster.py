@@ -18,6 +18,7 @@ from trilatch.site.person import Card, Person
 from trilatch.site.site import Site
 from trilatch.traits import Trait
 from trilatch.update import poll
+from trilatch.update.restoring import after_restore, before_restore
 from trilatch.update.source import Source
 from trilatch.update.status import roster_alarm, status
 from trilatch_deploy import doors, repository, roster
@@ -339,7 +340,8 @@ def test_after_a_restore_the_newest_roster_applies(fleet, office, door):
     office.remove(ADA)
     fleet.share()
     with Site.open(backup) as restored:
-        assert "has the newest roster" in poll.after_restore(restored)
+        before_restore(restored, None)
+        assert "has the newest roster" in after_restore(restored)
         assert names(restored) == [BOB]
         assert admits(restored, BOB)
 
@@ -355,7 +357,8 @@ def test_a_restored_site_admits_nobody_until_it_has_the_newest_roster(fleet, off
     fleet.share()
     with Site.open(backup) as restored:
         fleet.server.faults[""] = lambda handler: handler.send_error(500)
-        assert "Everyone is suspended" in poll.after_restore(restored)
+        before_restore(restored, None)
+        assert "Everyone is suspended" in after_restore(restored)
         assert not any(admits(restored, name) for name in (ADA, BOB, "Cyd"))
         assert "restored" in status(restored).roster.alarm
         fleet.server.faults.clear()

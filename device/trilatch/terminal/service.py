@@ -5,7 +5,7 @@ import os
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from trilatch.errors import InputError, TrilatchError
 from trilatch.hardware import keypad
 from trilatch.recognition.bundle import MANIFEST, parse_manifest
 from trilatch.site.bundles import bundle_id
+from trilatch.site.enrollment import Enrolled, check_same
 from trilatch.site.site import KEY, Site
 from trilatch.terminal import fingers, systemd
 from trilatch.terminal.crew import Crew
@@ -28,7 +29,7 @@ from trilatch.terminal.reception import Reception
 from trilatch.terminal.status import SENSOR_OF, Health, Sensor, Status
 from trilatch.terminal.supervision import Supervisor
 from trilatch.terminal.upkeep import DemoBundleError, Upkeep
-from trilatch.traits import Array, Trait
+from trilatch.traits import Array, Sample, Trait
 
 LOCKDOWN = "terminal.lockdown"
 DOOR_STALL_SECONDS = 2.0
@@ -147,7 +148,12 @@ class Terminal:
         for sensor in (SENSOR_OF[trait] for trait in traits):
             if status.sensors[sensor] in (Health.OFF, Health.DOWN):
                 raise TrilatchError(f"{sensor}: {status.alarms.get(sensor, 'this terminal has none')}")
-        store = partial(self.site.enroll, name, by=by, replace=replace, twin=twin, consent=consent)
+        known = self.site.people.find(name)
+
+        def store(samples: Mapping[Trait, Sequence[Sample]]) -> Enrolled:
+            check_same(self.site, name, known)
+            return self.site.enroll(name, samples, by=by, replace=replace, twin=twin, consent=consent)
+
         self._reception.begin_enrollment(enrollment := Enrollment(name, traits, store))
         return enrollment
 

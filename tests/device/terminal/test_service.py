@@ -24,6 +24,7 @@ from trilatch.recognition.recognizer import Recognizer
 from trilatch.simulation.fingerprint import SEARCH, Fault
 from trilatch.simulation.rig import Rig, Visitor
 from trilatch.simulation.scene import Trouble
+from trilatch.site.administration import add_person
 from trilatch.site.database import StorageError
 from trilatch.terminal import control, fingers, journal, service, supervision, systemd
 from trilatch.terminal.service import Terminal
@@ -175,6 +176,17 @@ def test_guided_enrollment_from_the_shell(tmp_path, capsys):
             next(steps)
         eventually(lambda: not terminal.status().enrolling)  # hanging up cancelled it
     assert site.people.find("dee") is None
+
+
+def test_someone_removed_during_their_guided_enrollment_stays_removed(tmp_path):
+    site = make_site(tmp_path, NO_VOICE)
+    add_person(site, "cy", {"suspended": "yes"}, "test")
+    with running(site) as (rig, terminal):
+        enrollment = terminal.enroll("cy", "test", traits=[Trait.FACE])
+        site.remove("cy")
+        rig.scene.show(toy.sample(Trait.FACE, "cy"))
+        eventually(lambda: not enrollment.running)
+    assert (site.people.find("cy"), enrollment.progress.problem) == (None, "cy was removed or renamed meanwhile")
 
 
 def test_operators_inputs_and_a_lockdown_that_outlasts_a_restart(tmp_path, capsys):

@@ -28,6 +28,7 @@ DOORS_OWN = ("terminal.lockdown", "console.accounts")
 
 def write_backup(site: Site, file: IO[bytes], passphrase: str, by: str) -> None:
     """The settings, the key, the database at one instant, and the bundles."""
+    settings.load(site.folder / CONFIG)  # it may have been spoiled since a running terminal read it
     writable = site.log.try_append("backup_made", by)
     with scratch_folder(site.folder if writable else Path(tempfile.gettempdir())) as scratch:  # /tmp may be memory
         copy = scratch / DATABASE

@@ -110,6 +110,13 @@ def test_a_bad_backup_is_refused_and_leaves_nothing(saved, tmp_path, spoil, word
     assert not (tmp_path / "new").exists()
 
 
+def test_no_backup_is_made_that_a_spoiled_config_would_keep_from_restoring(site, tmp_path):
+    (site.folder / "config.toml").write_text("[door]\nrelay = 17\n")
+    with pytest.raises(InputError, match=r"unknown key 'door\.relay'"):
+        back_up(site, tmp_path / "saved", WORDS, "me")
+    assert not (tmp_path / "saved").exists()
+
+
 def test_a_backup_cannot_write_outside_the_site(tmp_path):
     with (tmp_path / "odd").open("wb") as file:
         writer = sealed_file.SealingWriter(file, WORDS)

@@ -63,6 +63,11 @@ def test_the_scripts_pass_shellcheck():
     subprocess.run(["shellcheck", DEPLOY / "install.sh", DEPLOY / "trilatch"], check=True)
 
 
+def test_the_terminal_keeps_temporary_files_off_the_card():
+    lines = (DEPLOY / "systemd/trilatch.service").read_text().splitlines()
+    assert {"RuntimeDirectory=trilatch", "Environment=TMPDIR=/run/trilatch"} <= set(lines)
+
+
 def test_a_second_run_changes_nothing(root):
     first = install(root, "--bundle", root.parent / "bundle")
     assert (first.returncode, "sudo reboot" in first.stdout) == (0, True), first.stderr

@@ -13,7 +13,8 @@ Order: TypeAlias = Literal["day-first", "month-first"]
 
 YEARS = range(1970, 3000)
 LONGEST_TEXT = 60  # characters
-_NUMERIC = re.compile(r"(?<![\d/.-])(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)")
+# Before a full year any separators will do, as in 3/4-2030 and 03 04 2030.
+_NUMERIC = re.compile(r"(?<![\d/.-])(\d{1,2})([/. -]) ?(\d{1,2})(?:(?! )\2|[/. -](?= ?\d{4})) ?(\d{4}|\d\d)(?!\d)")
 # dateutil fills in what is missing from a default, so reading with two of them shows what was typed.
 _DEFAULTS = datetime(2000, 1, 1, 0), datetime(2004, 3, 3, 1)  # noqa: DTZ001
 

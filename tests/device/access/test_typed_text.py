@@ -69,6 +69,13 @@ def test_unclear_dates_are_refused(typed):
         dates.parse_day(typed)
 
 
+@pytest.mark.parametrize("typed", ["03 04 2030", "3/4-2030"])
+def test_no_separator_makes_the_month_come_first_by_default(typed):
+    with pytest.raises(InputError, match="day or the month first"):
+        dates.parse_day(typed)
+    assert dates.parse_day(typed, "day-first") == date(2030, 4, 3)
+
+
 @given(st.datetimes(dates.parse_start("1990-01-01", UTC).replace(tzinfo=None), timezones=st.just(UTC)))
 def test_spelled_moments_read_back(moment):
     moment = moment.replace(year=2000 + moment.year % 25 * 4, microsecond=0)

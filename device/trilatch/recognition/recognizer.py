@@ -21,6 +21,8 @@ from trilatch.recognition.submodule import SubModule
 from trilatch.traits import Array, Sample, Trait
 
 SHORTLIST = 8  # people per trait; a trait that passes its gate ranks about fifth at worst among 10,000
+# Before a refusal a large site looks further down, as chance puts more people ahead of a weak match.
+ENROLLED_PER_EXTRA, LONGEST_SHORTLIST = 1_000, 32
 BATCH = 128  # people whose templates, about 100 kB each, are in memory at once
 
 # Prints are calibrated whole. Less skin speaks less against an impostor, so the tail is thicker: a fifth of the glass
@@ -97,11 +99,12 @@ class Recognizer:
                 scores[rows, column], evidence[rows, column] = self.compare(reading, templates, gallery)
         return Comparison(scores, evidence)
 
-    def shortlist(self, reading: Reading, gallery: Gallery) -> list[str] | None:
+    def shortlist(self, reading: Reading, gallery: Gallery, quick: bool = False) -> list[str] | None:
         """The few people whom this reading could point to, or None if its module can't tell without comparing all."""
+        count = SHORTLIST if quick else min(SHORTLIST + len(gallery) // ENROLLED_PER_EXTRA, LONGEST_SHORTLIST)
         for each in self.modules[reading.trait].submodules:
             if each.shortlists and each.name in reading.features:
-                return gallery.nearest(reading.trait, each.name, reading.features[each.name]["vector"], SHORTLIST)
+                return gallery.nearest(reading.trait, each.name, reading.features[each.name]["vector"], count)
         return None
 
     def identify(
@@ -120,7 +123,8 @@ class Recognizer:
         if not any(each.within(shown) for each in in_force):
             return Decision(Reason.INCOMPLETE)
 
-        lists = {trait: self.shortlist(reading, gallery) for trait, reading in attempt.readings.items()}
+        quick = any(reading.glance for reading in attempt.readings.values())
+        lists = {trait: self.shortlist(reading, gallery, quick) for trait, reading in attempt.readings.items()}
         narrowing = {trait for trait, found in lists.items() if found is not None}
 
         def could_be_missed(by: AccessRule) -> bool:

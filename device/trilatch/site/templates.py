@@ -95,7 +95,7 @@ class Templates:
         """Store templates, by id, that were made from those people's stored samples."""
         keys = keys_of(recognizer)
         with self._database.write() as transaction:
-            entries, live = self._directory.at(transaction).entries, self._bundles.template_keys(self._bundles.live())
+            entries = self._directory.at(transaction).entries
             for who, traits in made.items():
                 row, key = entries[who].row, entries[who].key
                 for trait, templates in traits.items():
@@ -103,8 +103,8 @@ class Templates:
                     transaction.execute(
                         "REPLACE INTO templates VALUES (?, ?, ?, ?, ?)", (row, trait, keys[trait], *sealed)
                     )
-                if any(keys[trait] == live[trait] for trait in traits):
-                    transaction.execute("UPDATE people SET revision = ? WHERE person = ?", (transaction.advance(), row))
+                # For any bundle: a door that is going back from a bad one still serves with the one before.
+                transaction.execute("UPDATE people SET revision = ? WHERE person = ?", (transaction.advance(), row))
 
     def build(self, recognizer: Recognizer | None = None) -> list[tuple[Person, Trait]]:
         """Make the templates that a bundle lacks, the live one by default. Other work goes on meanwhile, and an

@@ -46,6 +46,12 @@ def test_only_a_shortlist_of_prints_is_compared(recognizer, gallery, monkeypatch
     assert sizes == [SHORTLIST]
 
 
+def test_a_large_site_has_a_longer_shortlist_unless_it_is_glancing(recognizer, gallery):
+    large = Gallery({str(number): gallery.people[str(number % 60)] for number in range(3_000)})
+    face = shown(recognizer, 7, [Trait.FACE]).readings[Trait.FACE]
+    assert [len(recognizer.shortlist(face, large, quick)) for quick in (True, False)] == [SHORTLIST, SHORTLIST + 3]
+
+
 def test_a_rule_that_no_shortlist_covers_still_finds_its_person(recognizer, gallery):
     own_rules = {"7": AccessRule.parse(["fingerprint"])}
     assert recognizer.identify(shown(recognizer, 7, [Trait.FINGERPRINT]), gallery, own_rules=own_rules).person == "7"

@@ -76,8 +76,10 @@ class Picamera2:
         height, row = frame.shape[0], frame.shape[1] * len(order)
         buffer = np.full((height, row + -row % ROW_ALIGNMENT), 255, np.uint8)
         picture = buffer[:, :row].reshape(height, -1, len(order))
-        for source, colour in enumerate("RGB"):
-            picture[..., order.index(colour)] = frame[..., source]
+        if order == "RGB":  # one copy, and not three strided ones, or the stand-in would outweigh an idle service
+            picture[:] = frame
+        else:
+            picture[..., [order.index(colour) for colour in "RGB"]] = frame
         return picture
 
     def cancel_all_and_flush(self) -> None:

@@ -53,6 +53,7 @@ class SimulatedSensor:
         self.ring: Ring | None = None
         self.commands: Counter[int] = Counter()
         self.captures = 0  # of a finger
+        self.captured_at = self.sent_at = 0.0  # monotonic: the latest capture of a finger, and the latest image's end
         self._paced = paced
         self._password = password
         self._verified = not password
@@ -106,6 +107,8 @@ class SimulatedSensor:
             packets = self._spoil(self.faults.popleft(), packets)
         for packet in packets:
             self._send(packet)
+        if opcode == Command.UPLOAD_IMAGE:
+            self.sent_at = time.monotonic()
         if self.model != "r503":
             self.baud = self._saved_baud
 
@@ -149,7 +152,7 @@ class SimulatedSensor:
         if (finger := self.finger) is None:
             return Code.NO_FINGER  # and the buffer keeps the previous finger
         self._buffer = on_glass(finger, self.glass)
-        self.captures += 1
+        self.captures, self.captured_at = self.captures + 1, time.monotonic()
         return Code.OK
 
     def _image_packets(self) -> Iterator[bytes]:

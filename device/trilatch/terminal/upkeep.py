@@ -4,9 +4,10 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from trilatch.errors import InputError, TrilatchError
-from trilatch.recognition import selftest
+from trilatch.recognition import memory, selftest
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.site.bundles import bundle_id
 from trilatch.site.site import Site
@@ -65,13 +66,17 @@ class Upkeep:
         recognizer = self._site.bundles.recognizer()
         if recognizer.bundle.manifest.demo and not self._simulated:
             raise DemoBundleError
-        selftest.run(recognizer)
-        self._site.templates.current(recognizer)
+        with ThreadPoolExecutor(1) as beside:  # at a large site, each takes a second or more
+            gallery = beside.submit(self._site.templates.current, recognizer)
+            selftest.run(recognizer)
+            gallery.result()
+        memory.release()
         return recognizer
 
     def _tidy(self) -> None:
         self._journal.alarm("roster", roster_alarm(self._site, self._site.clock.now()))
         self._site.tidy()
+        memory.release()
 
     def _try(self, alarm: str, work: Callable[[], None]) -> None:
         try:

@@ -203,3 +203,14 @@ def test_unplugging_is_reported(rig):
     device.close()
     with pytest.raises(HardwareError, match="can't use"):
         sensor.capture()
+
+
+def test_the_top_of_an_image_comes_once_for_each_share_even_if_the_upload_is_repeated(rig):
+    device = rig()
+    sensor = device.connect()
+    assert sensor.capture()
+    device.faults.append(Fault.FLIP_BYTE)
+    parts = list(sensor.upload_in_parts([0.25, 0.5]))
+    assert [(len(image), whole) for image, whole in parts] == [(72, False), (144, False), (288, True)]
+    assert all(np.array_equal(image, FINGER[: len(image)]) for image, _ in parts)
+    assert device.commands[Command.UPLOAD_IMAGE] == 2

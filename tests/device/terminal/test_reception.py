@@ -5,95 +5,17 @@ import numpy as np
 import pytest
 
 from tests.support import toy
-from tests.support.bench import Bench
-from tests.support.terminal import enroll, logged, make_site
+from tests.support.doorway import BLACK, GRANTED, INCOMPLETE, UNKNOWN, WALL, WATER, Doorway
+from tests.support.terminal import enroll
 from trilatch.access.pins import make_pin
 from trilatch.config.access import AccessSettings
 from trilatch.config.root import Config
 from trilatch.door.signals import Cue
-from trilatch.hardware.microphone import Block
 from trilatch.terminal.delay import DECAY_SECONDS
 from trilatch.terminal.enrollment import Enrollment
-from trilatch.terminal.fingers import Print, Touch
-from trilatch.terminal.journal import Journal
-from trilatch.terminal.reception import Reception
+from trilatch.terminal.fingers import Touch
 from trilatch.terminal.status import Stage
 from trilatch.traits import Trait
-
-WALL = np.full((128, 160, 3), 110, np.uint8)
-BLACK = np.zeros_like(WALL)
-WATER = np.full((288, 256), 238, np.uint8)
-GRANTED, UNKNOWN, INCOMPLETE = (
-    ("granted", "recognized"),
-    ("refused", "not recognized"),
-    ("refused", "more traits needed"),
-)
-
-
-class Doorway:
-    """Feeds the reception a frame and a block of sound every tenth of a second."""
-
-    def __init__(self, folder, config=None):
-        self.site, self.bench = make_site(folder, config), Bench(folder)
-        self.frames, self.speech, self.beat, self.gap = [WALL], np.zeros(0, np.float32), 0, False
-        self.noise = np.random.default_rng(0)
-        self.decisions = []
-        decide = self.site.gate.decide
-
-        def recording(recognizer, readings, pin=None, fingerprint_down=False, looks=None):
-            self.decisions.append((dict(looks or {}), pin))
-            return decide(recognizer, readings, pin, fingerprint_down, looks)
-
-        self.site.gate.decide = recording
-        self.start()
-
-    def start(self):
-        self.journal, self.recognizer = Journal(self.site), self.site.gate.warm()
-        door = self.bench.door
-        self.reception = Reception(self.site, door, self.journal, lambda: self.recognizer, lambda: self.bench.now)
-        self.wait(1)
-
-    @property
-    def cue(self):
-        return self.bench.door.prompt
-
-    def wait(self, seconds):
-        for _ in range(round(seconds * 10)):
-            self.bench.wait(0.1)
-            self.beat += 1
-            self.reception.sight.add(self.frames[self.beat % len(self.frames)])
-            sound = 1e-4 * self.noise.standard_normal(1600, np.float32)
-            sound[: len(self.speech)] += self.speech[:1600]
-            self.reception.hearing.add(Block(sound, self.gap))
-            self.speech, self.gap = self.speech[1600:], False
-            self.reception.step()
-
-    def show(self, person, takes=(8, 9)):
-        self.frames = [toy.sample(Trait.FACE, person, take)[0] for take in takes] if person else [WALL]
-
-    def say(self, person):
-        self.speech = toy.sample(Trait.VOICE, person, 9)
-
-    def touch(self, finger, wire=1.7):
-        moment = self.bench.now
-        self.reception.arrive(Touch(moment))
-        self.wait(wire)
-        image = toy.sample(Trait.FINGERPRINT, finger, 9) if isinstance(finger, str) else finger
-        self.reception.arrive(Print(moment, image))
-        self.wait(0.1)
-
-    def fail(self):
-        self.show("eve")
-        self.touch("eve", wire=0.1)
-        while self.reception.attempting:
-            self.wait(0.1)
-
-    def answers(self):
-        self.journal.flush()
-        return logged(self.site, "granted", "refused")
-
-    def unlocks(self):
-        return self.bench.relay_levels().count(1)
 
 
 @pytest.fixture

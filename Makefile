@@ -10,6 +10,7 @@ demo: .venv/train
 	$(BIN)/trilatch-lab demo
 
 test: lint backbones
+	$(BIN)/pip install --quiet --no-deps picamera2==0.3.38  # only its source is read; it runs only on a Pi
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/test

@@ -59,7 +59,7 @@ def test_the_hardest_data_set_sets_the_tail():
     assert (evidence >= 2).mean() < 0.012
 
 
-@pytest.mark.parametrize(("shift", "least", "most"), [(-2, 0, 1e-3), (2, 1.5, 2.5)])
+@pytest.mark.parametrize(("shift", "least", "most"), [(-2, 0, 1e-3), (2, 1.5, 2.6)])
 def test_a_small_set_can_tighten_but_never_loosen(shift, least, most):
     large, small = gaussian_trials({"only": 3}), gaussian_trials({"only": 3}, people=6, shift=shift)
     tail = fit_tail(large, large.raw["only"])

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from statistics import median
@@ -44,22 +45,38 @@ def cpu_seconds(process):
     return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children()))
 
 
+def megabytes(process, field):
+    """The processes' VmRSS or VmHWM together: with each library counted once, and as a plain sum."""
+    own, total, libraries = 0, 0, Counter()
+    for each in (process, *process.children()):
+        status = dict(
+            line.split()[:2] for line in Path(f"/proc/{each.pid}/status").read_text().splitlines() if "kB" in line
+        )
+        total += 1024 * int(status[f"{field}:"])
+        mapped = Counter({part.path: part.rss for part in each.memory_maps() if part.path.startswith("/")})
+        own, libraries = own - mapped.total(), libraries | mapped
+    return (total + own + libraries.total()) / 1e6, total / 1e6
+
+
 def peak_megabytes(process):
-    """Each process's own highest resident size, added up, so libraries that they share count more than once."""
-    peaks = {}
+    peak = 0, 0
     while process.poll() is None:
-        with suppress(psutil.NoSuchProcess, OSError):
-            for each in (process, *process.children()):
-                _, found, rest = Path(f"/proc/{each.pid}/status").read_text().partition("VmHWM:")
-                if found:
-                    peaks[each.pid] = int(rest.split()[0]) * 1024 / 1e6
-        time.sleep(0.5)
-    return sum(peaks.values())
+        with suppress(psutil.Error, OSError, KeyError):  # it is exiting
+            peak = max(peak, megabytes(process, "VmHWM"))
+        time.sleep(1)
+    return peak
 
 
 def footprint(sites, trial, scratch):
     visits = write_attempts(scratch / "visits.csv", [trial.genuine(1)[0], trial.foreign()[0], trial.genuine(1)[1]])
-    yield "Enrolled", "Ready, s", "Its CPU time, s", "Idle, share of a core", "Idle, MB", "Peak, MB"
+    yield (
+        "Enrolled",
+        "Ready, s",
+        "Its CPU time, s",
+        "Idle, share of a core",
+        "Idle, MB (sum of RSS)",
+        "Peak, MB (sum of RSS)",
+    )
     for folder, size in zip(map(sites.folder, SIZES), SIZES, strict=True):
         start = time.monotonic()
         with service(folder) as process:
@@ -68,10 +85,16 @@ def footprint(sites, trial, scratch):
             before = cpu_seconds(process)
             time.sleep(IDLE_SECONDS)
             idle = (cpu_seconds(process) - before) / IDLE_SECONDS
-            resident = sum(each.memory_info().rss for each in (process, *process.children())) / 1e6
+            resident = megabytes(process, "VmRSS")
         with service(folder, "--attempts", visits) as process:
             peak = peak_megabytes(process)
-        yield f"{size:,}", f"{ready:.1f}", f"{starting:.1f}", f"{idle:.1%}", f"{resident:.0f}", f"{peak:.0f}"
+        yield (
+            f"{size:,}",
+            f"{ready:.1f}",
+            f"{starting:.1f}",
+            f"{idle:.1%}",
+            *("{:.0f} ({:.0f})".format(*each) for each in (resident, peak)),
+        )
 
 
 def wire(sites, trial):

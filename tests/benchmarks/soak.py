@@ -18,6 +18,7 @@ import psutil
 from tests.benchmarks.trial import Trial
 from tests.support import glancing, toy
 from tests.support.doorway import BLACK, WATER, Doorway
+from tests.support.replay import enrolled_site
 from tests.support.terminal import enroll
 from trilatch import media
 from trilatch.simulation.fingerprint import Fault
@@ -110,7 +111,7 @@ def _stepped_fault(door, pick, image):
 
 def live(folder, pick, bundle, trial, count="60"):
     trial = Trial(Path(trial))
-    site = trial.enrolled_site(folder, bundle)
+    site = enrolled_site(folder, bundle, trial.members)
     with site, Rig(site.config, paced=False) as rig, Terminal(site, rig.parts()) as terminal:
         relay, longest = rig.config.door.relay_pin, rig.config.door.unlock_seconds + RELOCK_SLACK_SECONDS
         for _ in range(int(count)):

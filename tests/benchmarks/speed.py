@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tests.benchmarks import attempt_times, command_times, crowd, service_times
 from tests.benchmarks.trial import Trial
+from tests.support.replay import enrolled_site
 from trilatch import dataset
 from trilatch.recognition.bundle import Bundle
 from trilatch.site.site import Site
@@ -29,7 +30,7 @@ class Sites:
         self._members, donors = kept / "site", kept / "donors"
         if not donors.exists():
             shutil.rmtree(kept, ignore_errors=True)
-            with trial.enrolled_site(self._members, arguments.bundle) as site:
+            with enrolled_site(self._members, arguments.bundle, trial.members) as site:
                 donors.write_bytes(pickle.dumps(crowd.donors(site.gate.warm(), dataset.scan(arguments.population))))
         self.donors = pickle.loads(donors.read_bytes())
 

@@ -3,11 +3,6 @@
 import csv
 
 from trilatch import dataset
-from trilatch.commands import notice
-from trilatch.config.door import DoorSettings
-from trilatch.config.root import Config
-from trilatch.site.enrollment import EnrollmentRefusedError
-from trilatch.site.site import Site
 from trilatch.traits import Trait
 
 
@@ -16,15 +11,6 @@ class Trial:
         self.members = dataset.scan(folder / "enroll")
         self.probes = {person.name: person.files for person in dataset.scan(folder / "probe")}
         self.strangers = sorted(self.probes.keys() - {person.name for person in self.members})
-
-    def enrolled_site(self, folder, bundle):
-        site = Site.create(folder, bundle, Config(door=DoorSettings(unlock_seconds=0.1)))
-        for person in self.members:
-            try:
-                site.enroll(person.name, person.files)
-            except EnrollmentRefusedError as error:
-                notice(f"{person.name} is not enrolled, and will be refused: {error}")
-        return site
 
     def files(self, name, take=0, traits=tuple(Trait)):
         return {trait: self.probes[name][trait][take] for trait in traits}

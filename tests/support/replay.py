@@ -1,5 +1,7 @@
 """Plays a trial's people through the whole service, beside what `identify` answers for the same files."""
 
+import sys
+
 from trilatch import dataset, media
 from trilatch.config.door import DoorSettings
 from trilatch.config.root import Config
@@ -16,7 +18,7 @@ def enrolled_site(folder, bundle, people):
         try:
             site.enroll(person.name, person.files)
         except EnrollmentRefusedError as error:  # both must then take them for a stranger
-            print(f"{person.name} is not enrolled: {error}")
+            print(f"{person.name} is not enrolled: {error}", file=sys.stderr)
     return site
 
 
@@ -36,9 +38,9 @@ def visits(trial, members, takes):
                 yield "no face", {trait: probes[member][trait][take] for trait in (Trait.FINGERPRINT, Trait.VOICE)}
 
 
-def replay(site, planned):
+def replay(site, planned, paced=False):
     """Yields each visit's kind and files, and whom `identify` and the service admit."""
-    with Rig(site.config, paced=False) as rig, Terminal(site, rig.parts()) as terminal:
+    with Rig(site.config, paced=paced) as rig, Terminal(site, rig.parts()) as terminal:
         for kind, files in planned:
             samples = {trait.value: media.load(trait, path) for trait, path in files.items()}
             expected, answer = site.identify(**samples).person, rig.play(terminal, Visitor(**samples))

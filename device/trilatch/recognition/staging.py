@@ -17,18 +17,20 @@ class Look:
     def __init__(self, recognizer: Recognizer, trait: Trait, sample: Sample | Callable[[], Sample]) -> None:
         """In place of the sample it takes a function that loads it, which is called only if need be."""
         self.fault: TrilatchError | None = None
-        self._recognizer, self._trait, self._sample = recognizer, trait, sample
+        self._recognizer, self._trait = recognizer, trait
+        self._sample: Sample | Callable[[], Sample] | None = sample
         self._readings: dict[bool, Reading | None] = {}
 
     def glance(self) -> Reading | None:
-        """Also None if the module has no quick way."""
+        """Also None if the module has no quick way, or the sample was read in full first."""
         return self._read(glance=True)
 
     def quick(self) -> Reading | None:
         return self.glance() or self.full()
 
     def full(self) -> Reading | None:
-        return self._read(glance=False)
+        reading, self._sample = self._read(glance=False), None  # a burst of frames is 7 MB
+        return reading
 
     def _read(self, glance: bool) -> Reading | None:
         if glance not in self._readings and not self.fault and (sample := self._load()) is not None:

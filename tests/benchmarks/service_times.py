@@ -1,36 +1,39 @@
 """The running service on simulated hardware: what it takes of the machine, and how soon it opens."""
 
+import pickle
 import subprocess
 import sys
 import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from unittest import mock
 
+import numpy as np
 import psutil
 
-from tests.benchmarks.trial import write_attempts
 from trilatch import media
 from trilatch.recognition import budgets
 from trilatch.simulation.rig import Rig, Visitor, until
 from trilatch.site.site import Site
 from trilatch.terminal.service import Terminal
+from trilatch.terminal.sight import BURST
 from trilatch.traits import Trait
 
 TRILATCH = Path(sys.executable).with_name("trilatch")
 SIZES = (1_000, 10_000)
-SETTLE_SECONDS = 8  # for the sensors to start, and the database's check to end
+SETTLE_SECONDS = 12  # for the sensors to start, and the database's check to end
 IDLE_SECONDS = 15
 VISITS = 30
 FORCED_VISITS = 5
 
 
 @contextmanager
-def service(folder, *options):
+def service(folder):
     """Yields its main process once it says that it is running."""
-    words = [TRILATCH, "run", "--site", folder, "--simulate", *options]
+    words = [TRILATCH, "run", "--site", folder, "--simulate"]
     with psutil.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         try:
             if "is running" not in (line := process.stderr.readline()):
@@ -58,17 +61,24 @@ def megabytes(process, field):
     return (total + own + libraries.total()) / 1e6, total / 1e6
 
 
-def peak_megabytes(process):
-    peak = 0, 0
-    while process.poll() is None:
-        with suppress(psutil.Error, OSError, KeyError):  # it is exiting
-            peak = max(peak, megabytes(process, "VmHWM"))
-        time.sleep(1)
-    return peak
+def visitor(files):
+    return Visitor(**{trait.value: media.load(trait, file) for trait, file in files.items()})
 
 
-def footprint(sites, trial, scratch):
-    visits = write_attempts(scratch / "visits.csv", [trial.genuine(1)[0], trial.foreign()[0], trial.genuine(1)[1]])
+def peak_megabytes(folder, trial):
+    """After a grant, and a stranger whose frames all differ, so that whole bursts are read and every network runs."""
+    member, stranger = visitor(trial.genuine(1)[0]), visitor(trial.foreign()[0])
+    moving = np.concatenate([np.roll(stranger.face, shift, axis=2) for shift in range(BURST)])
+    words = [sys.executable, "-m", "tests.benchmarks.visited_service", folder]
+    with psutil.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        for each in (member, replace(stranger, face=moving), member):
+            pickle.dump(each, process.stdin)
+            process.stdin.flush()
+            process.stdout.readline()
+        return megabytes(process, "VmHWM")
+
+
+def footprint(sites, trial):
     yield (
         "Enrolled",
         "Ready, s",
@@ -86,8 +96,7 @@ def footprint(sites, trial, scratch):
             time.sleep(IDLE_SECONDS)
             idle = (cpu_seconds(process) - before) / IDLE_SECONDS
             resident = megabytes(process, "VmRSS")
-        with service(folder, "--attempts", visits) as process:
-            peak = peak_megabytes(process)
+        peak = peak_megabytes(folder, trial)
         yield (
             f"{size:,}",
             f"{ready:.1f}",
@@ -106,7 +115,7 @@ def wire(sites, trial):
             """Seconds from the capture: to the print's last byte, and to the relay, for each grant."""
             for files in attempts:
                 rig.wait_for_turn(terminal, locked=True)
-                notice = rig.play(terminal, Visitor(**{t.value: media.load(t, file) for t, file in files.items()}))
+                notice = rig.play(terminal, visitor(files))
                 until(lambda: rig.sensor.sent_at > rig.sensor.captured_at, 10)
                 if notice and notice.kind == "granted":
                     relay = max(each.seconds for each in rig.pins.history(rig.config.door.relay_pin) if each.level)

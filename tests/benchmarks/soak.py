@@ -15,14 +15,14 @@ from unittest import mock
 
 import psutil
 
+from tests.benchmarks.service_times import visitor
 from tests.benchmarks.trial import Trial
 from tests.support import glancing, toy
 from tests.support.doorway import BLACK, WATER, Doorway
 from tests.support.replay import enrolled_site
 from tests.support.terminal import enroll
-from trilatch import media
 from trilatch.simulation.fingerprint import Fault
-from trilatch.simulation.rig import Rig, Visitor, until
+from trilatch.simulation.rig import Rig, until
 from trilatch.simulation.scene import Trouble
 from trilatch.terminal.fingers import Print, Strip, Touch
 from trilatch.terminal.service import Terminal
@@ -119,7 +119,7 @@ def live(folder, pick, bundle, trial, count="60"):
             files = {t: pick.choice(trial.probes[who][t]) for t, who in zip(Trait, shown, strict=True) if who}
             before = len(rig.pins.history(relay))
             with _live_fault(rig, terminal, pick):
-                notice = rig.play(terminal, Visitor(**{t.value: media.load(t, file) for t, file in files.items()}))
+                notice = rig.play(terminal, visitor(files))
             rig.wait_for_turn(terminal, locked=True)
             admitted = notice.person.name if notice and notice.kind == "granted" else None
             changes = rig.pins.history(relay)[before:]

@@ -56,7 +56,7 @@ def main():
         tables = {
             "attempts": lambda: attempt_times.against_usual(sites, trial, arguments.keep.absolute() / "usual"),
             "growth": lambda: attempt_times.growth(sites, trial),
-            "service": lambda: service_times.footprint(sites, trial, Path(scratch)),
+            "service": lambda: service_times.footprint(sites, trial),
             "wire": lambda: service_times.wire(sites, trial),
             "commands": lambda: command_times.commands(sites, trial, arguments.bundle, Path(scratch)),
         }

@@ -1,4 +1,4 @@
-"""The service, with pickled visitors from standard input. Unlike `run --attempts` it loads no decoders, as at a door."""
+"""The service, with pickled visitors from standard input. As at a door, it loads no decoders of files."""
 
 import pickle
 import sys

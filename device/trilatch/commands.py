@@ -24,8 +24,8 @@ def dispatch(program: str, package: str, summaries: Mapping[str, str], words: Se
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in summaries.items():
         commands.add_parser(name, help=summary)
-    parser.parse_args(words)
-    parser.error("name a command first")
+    parser.parse_args(words)  # prints the help, or what is wrong, and exits
+    return InputError.exit_status
 
 
 def execute(program: str, module: str, words: Sequence[str] | None) -> int:

@@ -17,7 +17,7 @@ Pin = Annotated[int, Meta(ge=0, le=27)]
 Level = Literal["high", "low"]
 
 
-class DoorSettings(Section):
+class DoorSettings(Section, frozen=True):
     """The lock and what is wired beside it. Pins are BCM GPIO numbers; one that is left out is not used."""
 
     relay_pin: Annotated[Pin | None, pin("The relay. An energized relay means unlocked.", 17)] = None

@@ -10,7 +10,7 @@ from trilatch.config.section import Section
 Pixels = Annotated[int, Meta(ge=120, le=1920, multiple_of=2)]
 
 
-class CameraSettings(Section):
+class CameraSettings(Section, frozen=True):
     """The camera."""
 
     kind: Annotated[
@@ -26,7 +26,7 @@ class CameraSettings(Section):
     ] = 0
 
 
-class MicrophoneSettings(Section):
+class MicrophoneSettings(Section, frozen=True):
     """The microphone."""
 
     enabled: Annotated[bool, Meta(description="Set to false on a terminal that has none.")] = True
@@ -38,7 +38,7 @@ class MicrophoneSettings(Section):
     ] = 1.0
 
 
-class FingerprintSettings(Section):
+class FingerprintSettings(Section, frozen=True):
     """An R307, AS608 or R503 fingerprint sensor."""
 
     enabled: Annotated[bool, Meta(description="Set to false on a terminal that has none.")] = True
@@ -58,7 +58,7 @@ class FingerprintSettings(Section):
     touch_on: Annotated[Level, Meta(description='The level of that output under a finger: "high" or "low".')] = "low"
 
 
-class KeypadSettings(Section):
+class KeypadSettings(Section, frozen=True):
     """A USB keypad for PINs."""
 
     device: Annotated[

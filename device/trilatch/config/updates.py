@@ -7,7 +7,7 @@ from msgspec import Meta
 from trilatch.config.section import Section
 
 
-class UpdateSettings(Section):
+class UpdateSettings(Section, frozen=True):
     """Signed bundles and the shared roster."""
 
     source: Annotated[

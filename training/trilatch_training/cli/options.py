@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -44,6 +45,8 @@ def workers(arguments: argparse.Namespace) -> Iterator[None]:
         os.environ["TRILATCH_BACKBONES"] = str(folder.resolve())  # for worker processes too
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
+        # joblib takes a worker that has loaded the networks for a leaking one. Renewing it does no harm.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         if arguments.cluster:
             from distributed import Client  # the `cluster` extra
 

@@ -1,0 +1,65 @@
+"""The commands end to end, with the real backbones and the shipped parameters."""
+
+import json
+
+import pytest
+from distributed import LocalCluster
+
+from tests.support.programs import run
+from trilatch.recognition.bundle import Bundle
+from trilatch.site.samples import SUFFIXES, StoredSample
+from trilatch.traits import Trait
+from trilatch_export.backbones import BACKBONES
+from trilatch_training import starter
+from trilatch_training.workbench import trait_part
+
+
+def test_the_starter_passes_the_harsh_door_trial(real_bundle, shared_data):
+    script = shared_data.parent / "acceptance" / "door_trial.py"
+    figures = json.loads(run("python", script, real_bundle, shared_data / "trial" / "harsh"))
+    assert figures["false_grants"].pop("borrowed") <= 1
+    assert not any(figures["false_grants"].values())
+    assert figures["refused"]["genuine"] <= 15
+
+
+def test_the_starter_has_nine_sub_modules_and_is_small(real_bundle):
+    assert [len(names) for names in Bundle.open(real_bundle).manifest.modules.values()] == [3, 3, 3]
+    assert sum(file.stat().st_size for file in starter.FOLDER.rglob("*.*")) < 15_000_000
+    assert sum(file.stat().st_size for file in real_bundle.rglob("*.*")) < 40_000_000
+
+
+def test_the_demo_works_without_the_two_downloaded_backbones(backbone_folder, tmp_path):
+    (tmp_path / "backbones").mkdir()
+    for name, backbone in BACKBONES.items():
+        if not name.endswith("embedding.onnx"):
+            (tmp_path / "backbones" / backbone.original).symlink_to((backbone_folder / backbone.original).resolve())
+    options = ["--out", tmp_path / "demo", "--backbones", tmp_path / "backbones"]
+    printed = run("trilatch-lab", "demo", *options, TRILATCH_CACHE=str(tmp_path / "cache"))
+    assert printed.count("opens for member") == printed.count("stays locked") == 4
+    manifest = Bundle.open(tmp_path / "demo" / "bundle").manifest
+    assert manifest.demo
+    assert sorted(manifest.missing) == ["face/embedding", "voice/embedding"]
+    assert manifest.missing["voice/embedding"] in printed
+
+
+@pytest.fixture
+def few_people(tmp_path):
+    for person in range(4):
+        for trait in Trait:
+            (folder := tmp_path / "people" / f"p{person}" / trait).mkdir(parents=True)
+            for take, sample in enumerate(trait_part(trait, "synthetic").samples(person, 2)):
+                (folder / f"{take}{SUFFIXES[trait]}").write_bytes(StoredSample.encode(trait, sample).parts[0])
+    return tmp_path / "people"
+
+
+def test_a_dask_cluster_gives_the_same_bundle_as_one_process(few_people, backbone_folder, tmp_path):
+    def train(name, *where):
+        options = ["--out", tmp_path / name, "--backbones", backbone_folder, *where]
+        run("train-and-export", few_people, *options, TRILATCH_CACHE=str(tmp_path / f"{name}-cache"))
+        return Bundle.open(tmp_path / name).digest
+
+    workers = {"n_workers": 2, "threads_per_worker": 1, "env": {"TRILATCH_CACHE": str(tmp_path / "many-cache")}}
+    with LocalCluster(host="127.0.0.1", dashboard_address=None, **workers) as cluster:
+        spread = train("many", "--cluster", cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks > 0
+    assert spread == train("one", "--jobs", "1")

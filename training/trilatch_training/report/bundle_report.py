@@ -47,13 +47,13 @@ class Report:
         elif clean > IRKSOME:
             headline = "The test people show no breach of the error budgets, but members are refused often."
         else:
-            headline = "The test people show no breach of the error budgets, and members get in."
+            headline = "The test people show no breach of the error budgets, and members are seldom refused."
         stranger = max(measured.strangers[USUAL_SITE, condition].value for condition in CONDITIONS)
         people = ", ".join(f"{each.trials.people} for {trait}" for trait, each in measured.traits.items())
         return [
             headline,
             f"With {USUAL_SITE} enrolled, {clean:.1%} of members' attempts are refused, and {degraded:.1%} with"
-            f" degraded samples. Strangers got in: {_odds(stranger)}; the budget is {_odds(STRANGER_BUDGET)}.",
+            f" degraded samples. Strangers let in: {_odds(stranger)}; the budget is {_odds(STRANGER_BUDGET)}.",
             f"Test people: {people}.",
         ]
 
@@ -74,7 +74,8 @@ class Report:
             "The whole door",
             "Brackets give 95% intervals, from resampling people. Where a person lacks a trait it is taken from another"
             " person, which treats the traits as independent. Strangers are every combination of one impostor pair from"
-            " each trait. A risk that was never seen is not zero: it is too small for this many people to show.",
+            " each trait. A risk that was never seen is not zero: it is too small for this many people to show."
+            " A test person with under four samples enrolls with one or two, and is refused more often than with three.",
             [
                 Table(
                     "At the shipped thresholds", ["Enrolled", "Samples", "Members refused", "Strangers let in"], sizes

@@ -61,6 +61,7 @@ def picture(finding: Bars | Curves | Confusion | Boxes) -> bytes:
                 axes.barh([name for name, _ in largest], [value for _, value in largest])
                 axes.tick_params(axis="y", labelsize=7)
                 axes.margins(y=0.01)
+                axes.set(xlabel=f"the largest {MOST_LABELS}" if len(finding.values) > MOST_LABELS else "")
             case Boxes():
                 axes.boxplot(list(finding.groups.values()), tick_labels=[n.replace(" ", "\n") for n in finding.groups])
                 axes.tick_params(axis="x", labelsize=7)

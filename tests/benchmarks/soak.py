@@ -72,6 +72,7 @@ def stepped(folder, pick, count="20000"):
         opened = door.bench.energized
         door.bench.now += door.bench.settings.unlock_seconds
         door.speech = door.speech[:0]
+        door.show(None)  # the visitor has left: a face in view just before a touch rightly counts for it
         door.wait(0.1)
         yield rightful, admitted, opened == bool(admitted) and not door.bench.energized
         # The harness's own records.

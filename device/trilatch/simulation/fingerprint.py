@@ -54,6 +54,7 @@ class SimulatedSensor:
         self.commands: Counter[int] = Counter()
         self.captures = 0  # of a finger
         self.captured_at = self.sent_at = 0.0  # monotonic: the latest capture of a finger, and the latest image's end
+        self.seen_empty = True  # at the latest capture
         self._paced = paced
         self._password = password
         self._verified = not password
@@ -149,7 +150,9 @@ class SimulatedSensor:
         return Code.OK
 
     def _capture(self) -> Code:
-        if (finger := self.finger) is None:
+        finger = self.finger
+        self.seen_empty = finger is None
+        if finger is None:
             return Code.NO_FINGER  # and the buffer keeps the previous finger
         self._buffer = on_glass(finger, self.glass)
         self.captures, self.captured_at = self.captures + 1, time.monotonic()

@@ -110,6 +110,7 @@ class Rig:
                 self.scene.say(None)
 
     def _act(self, visitor: Visitor) -> None:
+        until(lambda: self.sensor.seen_empty, PATIENCE_SECONDS)  # after an early grant, a print is still on the wire
         self.scene.show(visitor.face)
         time.sleep(APPROACH_SECONDS)
         if visitor.fingerprint is not None:

@@ -55,6 +55,7 @@ class Evaluation:
         self.traits = {trait: Weighed.of(trials, calibration[trait]) for trait, trials in tests.items()}
         self.whole = any(each <= set(tests) for each in DEFAULT_RULE.combinations)  # enough traits to open a door
         self._edges = cell_edges(0.1)
+        self._gates = past_gates(self._edges)
 
     @cached_property
     def parts(self) -> dict[tuple[str, str], Accuracy]:
@@ -110,7 +111,7 @@ class Evaluation:
             opens = np.zeros(confidence.shape, bool)
             for combination in DEFAULT_RULE.combinations:
                 threshold = self.judge.thresholds.confidence(combination, len(DEFAULT_RULE.combinations), size)
-                opens |= past_gates(self._edges, tuple(map(Trait, combination))) & (confidence > threshold)
+                opens |= np.all([self._gates[Trait(each)] for each in combination], axis=0) & (confidence > threshold)
             for condition, label in enumerate(CONDITIONS):
                 found[size, label] = self._chance(opens, condition, size)
         return found
@@ -118,7 +119,7 @@ class Evaluation:
     @cached_property
     def borrowed(self) -> dict[tuple[str, str], Rate]:
         """Upper bounds: the borrowed traits are taken to be perfect, and only the intruder's own must pass."""
-        face, finger, voice = (past_gates(self._edges, (trait,)) for trait in Trait)
+        face, finger, voice = self._gates.values()
         ways = {"face and voice": finger, "finger": face | voice}
         return {
             (way, label): self._chance(opens, n, 1) for way, opens in ways.items() for n, label in enumerate(CONDITIONS)

@@ -6,23 +6,35 @@ import msgspec
 import numpy as np
 
 from trilatch.recognition.rule import PIN, Combination, spell
-from trilatch.traits import Trait
+from trilatch.traits import Array, Trait
 
 STRANGER_BUDGET = 1e-4  # per attempt, however many are enrolled
 BORROWED_BUDGET = 1e-3  # per attempt
 
 # The evidence, in decades, at which a trait points to someone. With a borrowed face and voice, only the finger
-# stands in the way. With a borrowed finger, either of the other two would do, so they share the budget.
+# stands in the way. With a borrowed finger, the face would do, or the voice, or the two together: they share a budget.
 GATES = {
-    Trait.FACE: -math.log10(BORROWED_BUDGET / 2),
+    Trait.FACE: -math.log10(BORROWED_BUDGET * 0.475),
     Trait.FINGERPRINT: -math.log10(BORROWED_BUDGET),
-    Trait.VOICE: -math.log10(BORROWED_BUDGET / 2),
+    Trait.VOICE: -math.log10(BORROWED_BUDGET * 0.475),
 }
+TOGETHER = 5.0  # decades of face and voice; an impostor who passes neither gate reaches it within the remaining 5%
 
 PIN_DECADES = 4.0  # six digits or more, less a hundredfold for people's taste in PINs
 FIRST_LOOK_SHARE = 0.8  # of a trait's budget; each further look gets half of what is left
 GLANCES_SHARE = 0.04  # of a look's; a clear match has decades to spare, so glances need little
 MOST_GLANCES = 4  # at one sample, or at the part of it that has arrived
+
+
+def points(trait: Trait, evidence: Array) -> Array:
+    """Whether a trait's evidence is enough. `evidence` is shaped (..., 3), in the order of Trait.
+
+    A face or a voice that falls a little short is enough if the other bears it out.
+    """
+    face, _, voice = np.moveaxis(evidence, -1, 0)
+    own = evidence[..., list(Trait).index(trait)]
+    borne_out = (trait is not Trait.FINGERPRINT) & (own >= TOGETHER / 2) & (face + voice >= TOGETHER)
+    return np.asarray((own >= GATES[trait]) | borne_out)
 
 
 def look_cost(look: int = 1, glance: bool = False) -> float:

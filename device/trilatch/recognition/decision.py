@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from trilatch.recognition.budgets import GATES, Thresholds, rarity_needed
+from trilatch.recognition.budgets import Thresholds, points, rarity_needed
 from trilatch.recognition.calibration import activation
 from trilatch.recognition.fuzzy import Integrator
 from trilatch.recognition.rule import PIN, AccessRule, Combination
@@ -83,7 +83,9 @@ class Judge:
         # Without a fingerprint nothing else would stop a photograph, so the face must be seen to be live.
         evidence = case.evidence if Trait.FINGERPRINT in combination or case.live else _without_face(case.evidence)
         for trait, column in zip(Trait, evidence.T, strict=True):
-            if trait in combination and (column[row] < GATES[trait] or column[row] < column.max() - TRAIT_SLACK):
+            if trait in combination and not (
+                points(trait, evidence[row]) and column[row] >= column.max() - TRAIT_SLACK
+            ):
                 return False
         if len(combination - {PIN}) == 1:  # nothing to integrate: a lone trait's evidence is its rarity
             alone = evidence[row] @ [trait in combination for trait in Trait]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from trilatch.errors import InputError
-from trilatch.recognition.budgets import MOST_GLANCES, look_cost
+from trilatch.recognition.budgets import BORROWED_BUDGET, MOST_GLANCES, look_cost, points
 from trilatch.recognition.decision import Case, Judge, Reason
 from trilatch.recognition.fuzzy import Shape
 from trilatch.recognition.rule import DEFAULT_RULE, AccessRule
@@ -35,7 +35,7 @@ def test_the_fingerprint_and_one_other_trait_open(evidence, winner):
     "rows",
     [
         pytest.param([(30, 2.9, 30)], id="photo and recording"),
-        pytest.param([(3.2, 30, 3.2)], id="copied finger"),
+        pytest.param([(3.2, 30, 1.7)], id="copied finger"),
         pytest.param([(30, 0, 0), (0, 30, 0)], id="two members' traits"),
         pytest.param([(4, 30, 0), (9, 0, 0)], id="a look-alike member with a copied finger"),
     ],
@@ -49,6 +49,22 @@ def test_borrowed_traits_are_not_recognized(rows):
 def test_someone_else_coming_close_is_ambiguous(rival):
     decision = decide((8, 8, 0), rival)
     assert (decision.reason, decision.person) == (Reason.AMBIGUOUS, None)
+
+
+def test_a_face_and_a_voice_that_fall_a_little_short_bear_each_other_out():
+    assert decide((2.8, 9, 2.4)).granted
+    assert not decide((2.8, 9, 2.4), live=False).granted
+    assert not decide((9, 2.8, 9)).granted
+
+
+def test_a_borrowed_finger_stays_within_its_budget():
+    """An impostor's evidence is exponential, so a sum over a fine grid gives the chance."""
+    step = 0.005
+    axis = np.arange(step / 2, 8, step)
+    face, voice = np.meshgrid(axis, axis)
+    evidence = np.stack([face, np.zeros_like(face), voice], axis=-1)
+    opens = points(Trait.FACE, evidence) | points(Trait.VOICE, evidence)
+    assert 0.9 < (opens * 10 ** -(face + voice)).sum() * (step * np.log(10)) ** 2 / BORROWED_BUDGET <= 1
 
 
 def test_a_larger_site_asks_for_more():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support.scores import gaussian_trials
-from trilatch.recognition.budgets import BORROWED_BUDGET, GATES, STRANGER_BUDGET
+from trilatch.recognition.budgets import BORROWED_BUDGET, STRANGER_BUDGET, TOGETHER, points
 from trilatch.recognition.calibration import activation
 from trilatch.recognition.decision import Judge
 from trilatch.recognition.fuzzy import Shape
@@ -19,16 +19,18 @@ from trilatch_training.learning import Learned
 
 @pytest.mark.parametrize("shape", Shape)
 def test_simulated_strangers_spend_much_of_the_budget_and_no_more(shape):
-    """Strangers are drawn from those who pass the gates; an exponential looks the same from any point on."""
+    """Strangers are drawn from those near the gates or past them; an exponential looks the same from any point on."""
     rng = np.random.default_rng(0)
     integrator = rule_base.integrator(shape, rng.random(rule_base.GENES))
     table = thresholds(integrator, step=0.2)
     for enrolled in (1_000, 10_000):
         rate = 0
         for combination in DEFAULT_RULE.combinations:
-            gates = np.array([GATES[trait] * (trait in combination) for trait in Trait])
-            confidence = integrator.confidence(activation(gates + rng.exponential(1 / np.log(10), (200_000, 3))))
-            rate += enrolled * 10 ** -gates.sum() * (confidence > table.confidence(combination, 2, enrolled)).mean()
+            floors = np.array([TOGETHER / 2 * (trait in combination) for trait in Trait])
+            evidence = floors + rng.exponential(1 / np.log(10), (1_000_000, 3))
+            evidence = evidence[np.all([points(Trait(trait), evidence) for trait in combination], axis=0)]
+            admitted = integrator.confidence(activation(evidence)) > table.confidence(combination, 2, enrolled)
+            rate += enrolled * 10 ** -floors.sum() * admitted.sum() / 1_000_000
         assert STRANGER_BUDGET / 10 < rate <= STRANGER_BUDGET
 
 

@@ -4,11 +4,13 @@ Calibration makes an impostor's evidence in each trait at most exponential: it p
 With the traits independent, the chance of any region of evidence is a sum over a grid.
 """
 
+from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
-from trilatch.recognition.budgets import GATES, Thresholds
+from trilatch.recognition.budgets import GATES, Thresholds, points
 from trilatch.recognition.calibration import activation
 from trilatch.recognition.fuzzy import Integrator
 from trilatch.recognition.rule import spell
@@ -23,17 +25,20 @@ def cell_edges(step: float) -> Array:
     return np.unique(np.round([*np.arange(0, LAST_EDGE, step), LAST_EDGE, *GATES.values()], 9))
 
 
-def best_confidence(integrator: Integrator, edges: Array) -> Array:
-    """In each cell of the three-trait grid. The integrator is monotone, so that is at the far corner."""
-    corners = activation(np.append(edges[1:], 1e6))
+def _over_cells(edges: Array, measure: Callable[[Array], Array]) -> Array:
+    """At the far corner of each cell of the three-trait grid, where anything monotone is at its best."""
+    corners = np.append(edges[1:] - 1e-6, 1e6)
     plane = np.stack(np.meshgrid(corners, corners, indexing="ij"), axis=-1)
-    return np.array([integrator.confidence(np.insert(plane, 0, first, axis=-1)) for first in corners])
+    return np.array([measure(np.insert(plane, 0, first, axis=-1)) for first in corners])
 
 
-def past_gates(edges: Array, traits: tuple[Trait, ...]) -> Array:
-    """Which cells of the grid have all these traits at or past their gates."""
-    face, finger, voice = (edges >= round(GATES[each], 9) * (each in traits) for each in Trait)
-    return np.asarray(face[:, None, None] & finger[:, None] & voice)
+def best_confidence(integrator: Integrator, edges: Array) -> Array:
+    return _over_cells(edges, lambda evidence: integrator.confidence(activation(evidence)))
+
+
+def past_gates(edges: Array) -> dict[Trait, Array]:
+    """For each trait, the cells in which it may point to someone."""
+    return {trait: _over_cells(edges, partial(points, trait)) for trait in Trait}
 
 
 def thresholds(integrator: Integrator, step: float = 0.1) -> Thresholds:
@@ -44,9 +49,9 @@ def thresholds(integrator: Integrator, step: float = 0.1) -> Thresholds:
     chance = np.einsum("i,j,k->ijk", share, share, share).ravel()[order]
     descending = np.append(confidence[order], 0)
 
-    table = {}
+    gates, table = past_gates(edges), {}
     for traits in (each for size in (2, 3) for each in combinations(Trait, size)):
-        reached = np.cumsum(chance * past_gates(edges, traits).ravel()[order])
+        reached = np.cumsum(chance * np.all([gates[trait] for trait in traits], axis=0).ravel()[order])
         first_too_many = np.searchsorted(reached, 10.0**-DECADES, side="right")
         table[spell(set(traits))] = tuple((np.ceil(descending[first_too_many] * 1e6) / 1e6).tolist())
     return Thresholds(tuple(DECADES.tolist()), table)

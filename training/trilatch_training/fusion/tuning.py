@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from trilatch.recognition.budgets import GATES, STRANGER_BUDGET
+from trilatch.recognition.budgets import STRANGER_BUDGET, TOGETHER, points
 from trilatch.recognition.calibration import activation
 from trilatch.recognition.fuzzy import Integrator, Shape, membership
 from trilatch.recognition.rule import DEFAULT_RULE
@@ -19,7 +19,7 @@ from trilatch_training.trials import CONDITIONS
 
 SITE_SIZES = np.array([100, 1_000, 10_000, 100_000])  # below about 100 people, the gates alone meet the budget
 MOST_MEMBERS = 800  # attempts in the fitness function
-STRANGERS = 1600
+STRANGERS = 2000
 STRANGER_SPREAD = 1.2  # decades: strangers are drawn far likelier than life near the thresholds, and weighted back
 SOFTNESS = 0.25  # decades over which a refusal fades in, so that the fitness has a slope to follow
 
@@ -33,15 +33,21 @@ class Problem:
     @classmethod
     def of(cls, traits: Mapping[Trait, Weighed], seed: int) -> "Problem":
         rng = np.random.default_rng(seed)
-        gates = [np.array([GATES[each] * (each in needed) for each in Trait]) for needed in DEFAULT_RULE.combinations]
-        shown = np.vstack([genuine_attempts(traits, condition).evidence[:, 0] for condition in range(len(CONDITIONS))])
-        members = np.vstack([shown, *(shown * (gate > 0) for gate in gates)])  # with every trait, and with two
-        members = members[np.any([(members >= gate).all(axis=1) for gate in gates], axis=0)]
+        needs = np.array([[each in needed for each in Trait] for needed in DEFAULT_RULE.combinations])
 
-        floors = np.repeat(gates, STRANGERS // len(gates), axis=0)
-        above = rng.exponential(STRANGER_SPREAD, floors.shape)
-        real, drawn = np.log(10) * 10 ** -(floors + above), np.exp(-above / STRANGER_SPREAD) / STRANGER_SPREAD
-        return cls(rng.permutation(members)[:MOST_MEMBERS], floors + above, (real / drawn).prod(axis=1) / STRANGERS)
+        def passes(evidence: Array, needed: Array) -> Array:
+            return np.asarray((np.column_stack([points(each, evidence) for each in Trait]) | ~needed).all(axis=1))
+
+        shown = np.vstack([genuine_attempts(traits, condition).evidence[:, 0] for condition in range(len(CONDITIONS))])
+        members = np.vstack([shown, *(shown * needed for needed in needs)])  # with every trait, and with two
+        members = members[np.any([passes(members, needed) for needed in needs], axis=0)]
+
+        needs = np.repeat(needs, STRANGERS // len(needs), axis=0)
+        above = rng.exponential(STRANGER_SPREAD, needs.shape)
+        strangers = needs * TOGETHER / 2 + above  # no trait points to anyone with less
+        real, drawn = np.log(10) * 10**-strangers, np.exp(-above / STRANGER_SPREAD) / STRANGER_SPREAD
+        chances = (real / drawn).prod(axis=1) * passes(strangers, needs) / STRANGERS
+        return cls(rng.permutation(members)[:MOST_MEMBERS], strangers, chances)
 
     @property
     def evidence(self) -> Array:

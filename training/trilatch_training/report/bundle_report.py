@@ -75,7 +75,7 @@ class Report:
             "Brackets give 95% intervals, from resampling people. Where a person lacks a trait it is taken from another"
             " person, which treats the traits as independent. Strangers are every combination of one impostor pair from"
             " each trait. A risk that was never seen is not zero: it is too small for this many people to show."
-            " A test person with under four samples enrolls with one or two, and is refused more often than with three.",
+            " A test person with under four samples enrolls with one or two, and so is refused more often.",
             [
                 Table(
                     "At the shipped thresholds", ["Enrolled", "Samples", "Members refused", "Strangers let in"], sizes

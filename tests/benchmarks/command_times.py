@@ -74,7 +74,9 @@ def _api_times(folder, trial):
 def commands(sites, trial, bundle, scratch):
     columns = []
     for size in SIZES:
-        folder = shutil.copytree(sites.folder(size), scratch / f"commands-{size}")
+        folder = shutil.copytree(
+            sites.folder(size), scratch / f"commands-{size}", ignore=shutil.ignore_patterns("*.sock")
+        )
         columns.append(dict([*_command_times(folder, trial, bundle), *_api_times(folder, trial)]))
     yield "Command or call", *(f"{size:,} enrolled, ms" for size in SIZES)
     for label in columns[0]:

@@ -122,10 +122,13 @@ def live(folder, pick, bundle, trial, count="60"):
             with _live_fault(rig, terminal, pick):
                 notice = rig.play(terminal, visitor(files))
             rig.wait_for_turn(terminal, locked=True)
+            until(lambda: not rig.pins.history(relay)[-1].level, longest)  # the status changes a moment before the pin
             admitted = notice.person.name if notice and notice.kind == "granted" else None
             changes = rig.pins.history(relay)[before:]
             timely = all(off.seconds - on.seconds < longest for on, off in pairwise(changes))
-            yield rightful, admitted, timely and [each.level for each in changes] == [1, 0] * bool(admitted)
+            if not (sound := timely and [each.level for each in changes] == [1, 0] * bool(admitted)):
+                print(f"shown {shown}, admitted {admitted}, relay {changes}")
+            yield rightful, admitted, sound
 
 
 @contextmanager

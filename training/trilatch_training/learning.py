@@ -24,6 +24,10 @@ from trilatch_training.workbench import lay_out
 FEWEST_CALIBRATING = 20
 FEWEST_IMPOSTOR_PAIRS = 3500
 
+# These see skin tone and build, and unlike the face embedding are not corrected for it. Beside the embedding they
+# would favour look-alikes from small groups, so there they may only speak against a match.
+BIASED = ("eigenfaces", "geometry")
+
 
 @dataclass(frozen=True)
 class Learned:
@@ -44,10 +48,12 @@ class Learned:
 
     def _calibration(self, names: Sequence[str]) -> ModuleCalibration:
         trials = self.calibrating.only(names)
-        submodules = calibrate(trials)
-        tail = fit_tail(trials, trials.merged(submodules))
+        submodules = calibrate(trials, BIASED if "embedding" in names else ())
+        # The thresholds don't count on what speaks only against: a look-alike gets past those.
+        in_favour = {name: each for name, each in submodules.items() if not each.only_against}
+        tail = fit_tail(trials, trials.merged(in_favour))
         if self.tightening:
-            tail = tighten(tail, self.tightening, self.tightening.merged(submodules))
+            tail = tighten(tail, self.tightening, self.tightening.merged(in_favour))
         return ModuleCalibration(submodules, tail)
 
 

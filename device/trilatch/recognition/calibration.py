@@ -21,10 +21,16 @@ class SubModuleCalibration(msgspec.Struct, frozen=True, forbid_unknown_fields=Tr
     slope: tuple[float, ...]
     offset: tuple[float, ...]
     weight: float  # its share in the module, from what it proved on unseen people
+    only_against: bool = False  # it may lower the module's score, and never raise it
 
     def log_ratio(self, raw: Array, quality: Array) -> Array:
         slope = self.slope[0] + quality @ np.array(self.slope[1:])
         return np.asarray(slope * raw + self.offset[0] + quality @ np.array(self.offset[1:]))
+
+    def share(self, raw: Array, quality: Array) -> Array:
+        """What it adds to the module's score."""
+        weighted = self.weight * self.log_ratio(raw, quality)
+        return np.minimum(weighted, 0) if self.only_against else weighted
 
 
 class ImpostorTail(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,7 +60,7 @@ def merge(
     submodules: Mapping[str, SubModuleCalibration], raw: Mapping[str, Array], quality: Array, vetoed: Array
 ) -> Array:
     """A module's scores. A sub-module that abstains adds nothing, and where all do, the score is NaN."""
-    parts = np.array([each.weight * each.log_ratio(raw[name], quality) for name, each in submodules.items()])
+    parts = np.array([each.share(raw[name], quality) for name, each in submodules.items()])
     heard = np.isfinite(parts) & np.array([[each.weight > 0] for each in submodules.values()])
     merged = np.where(heard.any(axis=0), np.where(heard, parts, 0).sum(axis=0), np.nan)
     return np.where(vetoed, VETOED, merged)

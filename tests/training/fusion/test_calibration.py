@@ -8,6 +8,7 @@ from trilatch.recognition.calibration import VETOED
 from trilatch_training.error_rates import equal_error_rate
 from trilatch_training.fusion.calibrating import calibrate
 from trilatch_training.fusion.tails import fit_tail, tighten
+from trilatch_training.learning import Learned
 from trilatch_training.trials import Trials
 
 
@@ -23,6 +24,15 @@ def test_weak_and_misleading_sub_modules_do_not_drag_their_module_down():
     merged, best = unseen.merged(calibrate(gaussian_trials(separations))), unseen.raw["strong"]
     errors = [equal_error_rate(scores[unseen.genuine], scores[~unseen.genuine]) for scores in (merged, best)]
     assert errors[0] <= errors[1] + 0.003
+
+
+def test_beside_the_face_embedding_eigenfaces_never_help_a_look_alike():
+    trials = gaussian_trials({"embedding": 4, "eigenfaces": 3})
+    fitted = Learned({}, trials, None).calibration()
+    alone, merged = trials.merged({"embedding": fitted.submodules["embedding"]}), trials.merged(fitted.submodules)
+    assert (merged <= alone).all()
+    assert (merged < alone)[~trials.genuine].mean() > 0.8
+    assert fitted.impostors == fit_tail(trials, alone)
 
 
 def test_a_poor_sample_counts_for_less():

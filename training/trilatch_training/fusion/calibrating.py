@@ -1,5 +1,7 @@
 """Fits a module's calibration on people whom its sub-modules never saw."""
 
+from collections.abc import Collection
+
 import msgspec
 import numpy as np
 from scipy import optimize, special
@@ -15,14 +17,17 @@ LEAST_SLOPE = 1e-3  # per standard deviation: a higher raw score always counts f
 FEWEST_GENUINE = 20  # pairs; with fewer, a sub-module has proved nothing
 
 
-def calibrate(trials: Trials) -> dict[str, SubModuleCalibration]:
+def calibrate(trials: Trials, only_against: Collection[str] = ()) -> dict[str, SubModuleCalibration]:
     """Each sub-module's scores become log-likelihood ratios, which are then weighted together.
 
     No weight is negative, and one that adds nothing gets none, so a weak sub-module can't drag its module down.
     """
-    alone = {name: _calibrate_alone(trials, raw) for name, raw in trials.raw.items()}
+    alone = {
+        name: msgspec.structs.replace(_calibrate_alone(trials, raw), only_against=name in only_against)
+        for name, raw in trials.raw.items()
+    }
     quality = trials.quality[trials.probe]
-    ratios = np.column_stack([each.weight * each.log_ratio(trials.raw[name], quality) for name, each in alone.items()])
+    ratios = np.column_stack([each.share(trials.raw[name], quality) for name, each in alone.items()])
     rows = trials.answered & ~trials.vetoed
     weights = _logistic(np.nan_to_num(ratios), trials, rows, np.zeros(len(alone)), np.full(len(alone), RIDGE))
     return {

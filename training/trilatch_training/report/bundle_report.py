@@ -105,7 +105,9 @@ class Report:
             Table("The module, by data set", ["Data set", *ACCURACY_COLUMNS], sources),
             *self._groups(trait),
         ]
-        shares = ", ".join(f"{name} {each.weight:.2f}" for name, each in weights.items())
+        shares = ", ".join(
+            f"{name} {each.weight:.2f}" + " (only against)" * each.only_against for name, each in weights.items()
+        )
         title = f"{trait.title()} module"
         return Section(title, f"Weights: {shares}.", tables, {title: self._det(title, parts)})
 

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 
 from trilatch.cli.options import passphrase
-
 from trilatch.commands import notice
 from trilatch_deploy import repository
 from trilatch_deploy.cli.options import add_repository

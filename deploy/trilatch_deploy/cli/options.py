@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from trilatch.cli.options import passphrase
-
 from trilatch_deploy.keys import KeyFolder
 from trilatch_deploy.repository import Repository, opened
 

@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from datetime import timedelta
 
 from trilatch.cli.options import passphrase
-
 from trilatch.commands import notice
 from trilatch.errors import InputError, TrilatchError
 from trilatch.update.source import Source

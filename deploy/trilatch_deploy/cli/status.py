@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from trilatch.cli.options import add_json, emit, passphrase
-
 from trilatch_deploy.keys import KeyFolder
 from trilatch_deploy.repository import Repository, opened
 

@@ -1,0 +1,94 @@
+"""The faces, fingers and voices from which composite people are made."""
+
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import islice
+
+import numpy as np
+
+from tests.benchmarks import crowd
+from trilatch import media
+from trilatch.recognition.gallery import vectors_of
+from trilatch.recognition.module import Templates, pack_templates, unpack_templates
+from trilatch.recognition.staging import Look
+from trilatch.traits import Trait
+from trilatch_training import cache
+from trilatch_training.fingerprint import synthetic
+from trilatch_training.scoring import ENROLLED_SAMPLES, read, split
+from trilatch_training.trainer import in_parallel
+from trilatch_training.trials import CONDITIONS
+from trilatch_training.workbench import feature_code, trait_part
+
+MOST_PROBES = 5
+FIRST_GENERATED = 3_000_000  # far from the generated fingers that training uses
+
+
+@dataclass(frozen=True, eq=False)
+class Donor:
+    """One trait of one person. A generated one only fills a site, and has no data set and no probes."""
+
+    templates: Templates
+    source: str | None = None
+    samples: int = ENROLLED_SAMPLES
+    probes: dict[str, list[Look]] | None = None  # by condition
+
+
+def real(recognizer, trait, subjects):
+    """Those who have the trait and can enroll it, in an order that owes nothing to their scores."""
+
+    def donor(subject):
+        enrolled, shown = split(subject, trait)
+        templates = _enroll(
+            recognizer,
+            trait,
+            [cache.file_digest(file) for file in enrolled],
+            lambda: [media.load(trait, file) for file in enrolled],
+        )
+        probes = {
+            condition: [Look(recognizer, trait, partial(_load, trait, file, condition)) for file in shown[:MOST_PROBES]]
+            for condition in CONDITIONS
+        }
+        return Donor(templates, subject.source, len(enrolled), probes)
+
+    having = sorted((each for each in subjects if trait in each.person.files), key=lambda each: each.number)
+    return [each for each in in_parallel(f"enrolling: {trait}", donor, having, n_jobs=1) if each.templates]
+
+
+def generated_fingers(recognizer, number):
+    code = cache.source_digest(synthetic.__name__)
+
+    def donor(identity):
+        impressions = partial(synthetic.samples, identity, ENROLLED_SAMPLES)
+        return Donor(_enroll(recognizer, Trait.FINGERPRINT, (code, identity), impressions))
+
+    return in_parallel(
+        "enrolling: generated fingers", donor, range(FIRST_GENERATED, FIRST_GENERATED + number), n_jobs=1
+    )
+
+
+def generated_voices(population, number):
+    """Vectors with the population's mean and covariance. They have no pass phrase, which would turn strangers away."""
+    vectors = [{name: each.templates[name] for name in vectors_of(each.templates)} for each in population]
+    return [Donor(each) for each in islice(crowd.generated(vectors, np.random.default_rng(0)), number)]
+
+
+@lru_cache
+def setting(recognizer, trait):
+    """A digest of all the code and parameters between a sample and its raw scores."""
+    return cache.digest(feature_code(trait), recognizer.bundle.template_key(trait))
+
+
+def _enroll(recognizer, trait, identity, load):
+    module = recognizer.modules[trait]
+
+    def compute():
+        return pack_templates(module.enroll([read(module, sample) for sample in load()]))
+
+    return unpack_templates(cache.cached(cache.digest(setting(recognizer, trait), identity), compute))
+
+
+def _load(trait, file, condition):
+    sample = media.load(trait, file)
+    return (
+        sample if condition == CONDITIONS[0] else trait_part(trait, "degrade").degrade(sample, cache.steady_rng(file))
+    )

@@ -1,0 +1,33 @@
+"""Who is kept out of training, and the bundle that is trained without them."""
+
+from trilatch.recognition.bundle import Bundle
+from trilatch.traits import Trait
+from trilatch_training.cache import digest
+from trilatch_training.learning import learn
+from trilatch_training.pipeline import export
+from trilatch_training.shares import Share, gather
+from trilatch_training.supplies import gather_supplies
+
+TRAINING = ("train", "crowd", "ink", "phrases", "orl")  # the starter's
+MEASURING = ("london", "trial/good")
+FACES = 1_110  # the largest site, its strangers, and a few to spare for those who can't enroll
+
+
+def divide(data):
+    """The people who train, each in the share that they have in the starter, and those held out.
+
+    Only faces need more people than the starter's test share, so fingers and voices train just as the starter's do.
+    """
+    subjects = gather([data / name for name in TRAINING])
+    held_out = [each for each in subjects if each.share is Share.TEST] + gather([data / name for name in MEASURING])
+    lacking = FACES - sum(Trait.FACE in each.person.files for each in held_out)
+    crowd = [each for each in subjects if each.source == "crowd" and each.share is not Share.TEST]
+    held_out += sorted(crowd, key=lambda each: digest(each.person.name))[:lacking]
+    numbers = {each.number for each in held_out}
+    return [each for each in subjects if each.number not in numbers], held_out
+
+
+def train(subjects, folder):
+    supplies = gather_supplies(None, {})
+    export(learn(subjects, supplies, starter={}, seed=0), subjects, supplies, folder, seed=0, demo=False)
+    return Bundle.open(folder)

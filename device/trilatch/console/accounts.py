@@ -136,9 +136,8 @@ def knows_token(site: Site, secret: str) -> bool:
 
 @contextmanager
 def _changing(site: Site, kind: str, name: str, by: str) -> Iterator[Accounts]:
-    with site.transaction():
-        yield (accounts := read(site))
-        site.state.put(STATE, accounts)
+    with site.state.changing(STATE, Accounts) as accounts:
+        yield accounts
         site.log.append(kind, name, by=by)
 
 

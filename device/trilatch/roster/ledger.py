@@ -1,7 +1,6 @@
 """What a door remembers of the roster. It is in the database, so a backup keeps it in step with the people."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import msgspec
 
@@ -40,14 +39,8 @@ def read(site: Site) -> Ledger:
     return site.state.get(LEDGER, Ledger) or Ledger()
 
 
-@contextmanager
-def changing(site: Site) -> Iterator[Ledger]:
-    """In one transaction with whatever else the block writes."""
-    with site.transaction():
-        ledger = read(site)
-        yield ledger
-        if ledger != read(site):
-            site.state.put(LEDGER, ledger)
+def changing(site: Site) -> AbstractContextManager[Ledger]:
+    return site.state.changing(LEDGER, Ledger)
 
 
 def door_key(site: Site) -> DoorKey:

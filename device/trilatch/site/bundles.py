@@ -45,9 +45,7 @@ class Bundles:
 
     def recognizer(self) -> "Recognizer":
         """The live bundle's, loaded once."""
-        from trilatch.recognition.recognizer import (
-            Recognizer,
-        )  # ONNX Runtime is slow to import, and `people` needs none
+        from trilatch.recognition.recognizer import Recognizer  # ONNX Runtime is slow to import
 
         live = self.live()
         with self._lock:

@@ -1,5 +1,7 @@
 """Small named values that outlive a restart, encrypted."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import msgspec
@@ -24,6 +26,14 @@ class State:
         with self._database.write() as transaction:
             sealed = transaction.key.derive(b"state").seal(msgspec.msgpack.encode(value), f"state {name}")
             transaction.execute("REPLACE INTO state VALUES (?, ?)", (name, sealed))
+
+    @contextmanager
+    def changing(self, name: str, kind: type[T]) -> Iterator[T]:
+        """A value to change in place, blank if there is none, and saved in one transaction with the block's writes."""
+        with self._database.write():
+            yield (value := self.get(name, kind) or kind())
+            if value != (self.get(name, kind) or kind()):
+                self.put(name, value)
 
     def delete(self, name: str) -> None:
         with self._database.write() as transaction:

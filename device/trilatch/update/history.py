@@ -1,7 +1,6 @@
 """What a door remembers of its updates."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import msgspec
 
@@ -37,10 +36,5 @@ def read(site: Site) -> History:
     return site.state.get(HISTORY, History) or History()
 
 
-@contextmanager
-def changing(site: Site) -> Iterator[History]:
-    """In one transaction with whatever else the block writes."""
-    with site.transaction():
-        history = read(site)
-        yield history
-        site.state.put(HISTORY, history)
+def changing(site: Site) -> AbstractContextManager[History]:
+    return site.state.changing(HISTORY, History)

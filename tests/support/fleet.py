@@ -4,6 +4,7 @@ import contextlib
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support import toy
 from tests.support.web_server import WebServer
@@ -18,11 +19,16 @@ from trilatch_deploy import doors, releases, repository, roster
 from trilatch_deploy.keys import KeyFolder
 
 PASSPHRASE = "correct horse battery staple"
+ADA, BOB = "Ada Lovelace", "Bob Moog"
 
 
 def enroll(site, name, takes=range(2), **options):
     samples = {trait: [toy.sample(trait, name, take) for take in takes] for trait in Trait}
     return site.enroll(name, samples, **options).person
+
+
+def change(site, name, /, **fields):
+    site.people.save([replace(site.people.named(name), **fields)], "test")
 
 
 def admits(site, name):

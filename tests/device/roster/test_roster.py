@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support import toy
-from tests.support.fleet import admits, enroll, names
+from tests.support.fleet import ADA, BOB, admits, change, enroll, names
 from trilatch.access.calendar import Calendar, Group, Holiday
 from trilatch.access.hours import Window
 from trilatch.access.pins import make_pin
@@ -15,48 +15,16 @@ from trilatch.roster import issue, receive, sync
 from trilatch.roster import ledger as ledgers
 from trilatch.roster.tree import Reader
 from trilatch.site.person import Card, Person
-from trilatch.site.site import Site
 from trilatch.traits import Trait
 from trilatch.update import poll
-from trilatch.update.restoring import after_restore, before_restore
 from trilatch.update.source import Source
 from trilatch.update.status import roster_alarm, status
 from trilatch_deploy import doors, repository, roster
 from trilatch_deploy.keys import ONLINE_ROLES
 
-ADA, BOB = "Ada Lovelace", "Bob Moog"
-
-
-@pytest.fixture
-def office(fleet):
-    site = fleet.door("office", [ADA, BOB])
-    fleet.add(site)
-    fleet.designate(site)
-    return site
-
-
-@pytest.fixture
-def door(fleet, office):
-    site = fleet.door()
-    fleet.add(site)
-    fleet.share()
-    fleet.update(site)
-    return site
-
-
-def change(site, name, /, **fields):
-    site.people.save([replace(site.people.named(name), **fields)], "test")
-
 
 def roster_files(fleet):
     return [path for path in fleet.server.requests if path.startswith("/roster/")]
-
-
-def backed_up(site):
-    site.close()
-    return shutil.copytree(
-        site.folder, site.folder.with_name("backup"), ignore=shutil.ignore_patterns("updates", "outbox")
-    )
 
 
 def test_fifty_doors_update_from_one_server_and_a_removal_reaches_all_at_their_next_poll(fleet, office):
@@ -333,87 +301,6 @@ def test_a_joining_door_keeps_nobody_who_can_not_be_removed_centrally(fleet, off
     assert door.people.named("Cyd").suspended
     assert sync.drop_outsiders(door, "test") == 1
     assert door.people.all() == office.people.all()
-
-
-def test_after_a_restore_the_newest_roster_applies(fleet, office, door):
-    backup = backed_up(door)
-    office.remove(ADA)
-    fleet.share()
-    with Site.open(backup) as restored:
-        before_restore(restored, None)
-        assert "has the newest roster" in after_restore(restored)
-        assert names(restored) == [BOB]
-        assert admits(restored, BOB)
-
-
-@pytest.mark.parametrize("role", ["door", "office"])
-def test_a_restored_site_admits_nobody_until_it_has_the_newest_roster(fleet, office, door, role):
-    enroll(office, "Cyd")
-    fleet.share()
-    fleet.update(door)
-    backup = backed_up({"door": door, "office": office}[role])
-    office.remove(ADA)
-    change(office, "Cyd", suspended=True)
-    fleet.share()
-    with Site.open(backup) as restored:
-        fleet.server.faults[""] = lambda handler: handler.send_error(500)
-        before_restore(restored, None)
-        assert "Everyone is suspended" in after_restore(restored)
-        assert not any(admits(restored, name) for name in (ADA, BOB, "Cyd"))
-        assert "restored" in status(restored).roster.alarm
-        fleet.server.faults.clear()
-        fleet.update(restored)
-        assert restored.people.all() == office.people.all()
-        assert status(restored).roster.alarm is None
-
-
-def test_a_restored_registrar_catches_up_before_it_issues(fleet, office, door):
-    enroll(office, "Cyd")
-    backup = backed_up(office)
-    fleet.share()
-    for name in (ADA, "Cyd"):
-        office.remove(name)
-    enroll(office, "Dee")
-    change(office, BOB, suspended=True)
-    fleet.share()
-    with Site.open(backup) as fleet.registrar:
-        enroll(fleet.registrar, "Eve")
-        assert fleet.share()
-        fleet.update(door)
-        for site in (fleet.registrar, door):
-            assert names(site) == [BOB, "Dee", "Eve"]
-            assert [admits(site, name) for name in names(site)] == [False, True, True]
-
-
-def test_a_new_registrar_passes_on_the_removals_from_before_it_joined(fleet, office, door):
-    office.remove(ADA)
-    third = fleet.door("third")
-    fleet.add(third)
-    fleet.share()
-    fleet.designate(third)
-    fleet.share()
-    fleet.update(door)
-    assert names(door) == [BOB]
-
-
-def test_another_door_can_take_over_as_registrar(fleet, office, door):
-    third = fleet.door("third")
-    fleet.add(third)
-    with pytest.raises(TrilatchError, match="not sealed to third"):
-        fleet.designate(third)
-    fleet.registrar = office
-    fleet.share()
-    fleet.update(office)
-    fleet.designate(third)  # which has not polled yet
-    fleet.update(office)
-    fleet.share()
-    third.remove(ADA)
-    fleet.share()
-    for site in (office, door):
-        fleet.update(site)
-        assert names(site) == [BOB]
-    with pytest.raises(TrilatchError, match="at the registrar"):
-        office.remove(BOB)
 
 
 def test_an_outbox_that_is_half_copied_is_not_published(fleet, office, door):

@@ -213,7 +213,10 @@ def test_a_full_disk_does_not_keep_an_operator_from_locking_down(app, site, term
         assert terminal.status().lockdown
 
 
-def test_a_check_for_updates_installs_a_release(fleet):
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_check_for_updates_installs_a_release_and_can_not_take_the_door_down(fleet, monkeypatch, crashes):
+    (fleet.folder / "tuf.py").write_text("import os; os.kill(os.getpid(), 9)")
+    monkeypatch.setenv("PYTHONPATH", str(fleet.folder) if crashes else toy.environment()["PYTHONPATH"])
     fleet.publish(fleet.first_bundle)
     fleet.update(site := fleet.door())
     accounts.set_password(site, "olive", PASSWORD, "test")
@@ -224,5 +227,7 @@ def test_a_check_for_updates_installs_a_release(fleet):
         tab.log_in()
         tab.post("/system/update")
         eventually(lambda: not console.update_check.running)
-        assert site.bundles.live() != before
-        assert site.bundles.live() in tab.get("/system").text
+        page = tab.get("/system").text
+        assert (site.bundles.live() == before) == ("The check crashed" in page) == crashes
+        assert site.bundles.live() in page
+        eventually(lambda: terminal.status().bundle == site.bundles.live())

@@ -10,7 +10,6 @@ from trilatch.attempts import Listed, read_attempts
 from trilatch.cli import options
 from trilatch.commands import notice
 from trilatch.errors import InputError, PoorSampleError
-from trilatch.media.files import check_file
 from trilatch.recognition.staging import Look, in_full
 from trilatch.site.site import Site
 from trilatch.site.verdict import Verdict
@@ -75,7 +74,9 @@ def _answer(site: Site, arguments: argparse.Namespace, attempt: Listed) -> Verdi
 def _sample(trait: Trait, path: Path, in_table: bool) -> Sample | Callable[[], Sample]:
     """Decoding speech is a fifth of an attempt's work, so a table's recordings wait until a decision needs them."""
     if in_table and trait is Trait.VOICE:
-        check_file(path)
+        from trilatch.media.audio import check_speech  # FFmpeg is slow to load
+
+        check_speech(path)
         return partial(media.load, trait, path)
     return media.load(trait, path)
 

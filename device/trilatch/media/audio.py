@@ -1,10 +1,13 @@
 """Speech, from the recordings that phones and computers make."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
 import numpy as np
 import soxr
+from av.container import InputContainer
 
 from trilatch.errors import InputError
 from trilatch.media.files import check_file
@@ -18,14 +21,14 @@ CANCELLED = 0.1  # the mix's share of the first channel's amplitude, below which
 UNSCALED = 2.0  # lossy codecs overshoot 1 a little; a float file beyond this was written on another scale
 
 
+def check_speech(path: Path) -> None:
+    """Raises for what the file's header gives away, at a fraction of the cost of decoding it."""
+    with _opened(path):
+        pass
+
+
 def load_speech(path: Path) -> Sample:
-    check_file(path)
-    try:
-        (mix, first), rate = _decode(path)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except (av.FFmpegError, ValueError) as error:
-        raise InputError(f"{path}: damaged, or not a recording in a format such as WAV, MP3, M4A or Ogg") from error
+    (mix, first), rate = _decode(path)
     if not np.isfinite(mix).all():
         raise InputError(f"{path}: damaged, as some of its values are not numbers")
     mono = first if np.abs(mix).max() < CANCELLED * np.abs(first).max() else mix
@@ -34,11 +37,23 @@ def load_speech(path: Path) -> Sample:
     return np.asarray(soxr.resample(mono, rate, SAMPLE_RATE))
 
 
+@contextmanager
+def _opened(path: Path) -> Iterator[InputContainer]:
+    check_file(path)
+    try:
+        with av.open(path.absolute(), options={"format_whitelist": CONTAINERS}, metadata_errors="ignore") as container:
+            if not container.streams.audio:
+                raise InputError(f"{path}: holds no sound")
+            yield container
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (av.FFmpegError, ValueError) as error:
+        raise InputError(f"{path}: damaged, or not a recording in a format such as WAV, MP3, M4A or Ogg") from error
+
+
 def _decode(path: Path) -> tuple[Array, int]:
     """The mean of the channels and the first channel, and their rate."""
-    with av.open(path.absolute(), options={"format_whitelist": CONTAINERS}, metadata_errors="ignore") as container:
-        if not container.streams.audio:
-            raise InputError(f"{path}: holds no sound")
+    with _opened(path) as container:
         floats = av.AudioResampler(format="flt")
         pieces, length, rate = [], 0, 0
         for frame in container.decode(audio=0):

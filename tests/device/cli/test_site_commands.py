@@ -45,6 +45,13 @@ def test_identify_answers_in_the_fixed_form(trilatch):
     assert answer["scores"]["ada"]["voice"] is None
 
 
+def test_a_damaged_recording_gets_a_notice_though_the_grant_does_not_need_it(trilatch, tmp_path):
+    (tmp_path / "damaged.wav").write_text("not a recording")
+    (tmp_path / "table.csv").write_text(f"id,face,fingerprint,voice\n7,{','.join(shown('ada')[1::2])},damaged.wav\n")
+    assert trilatch("identify", "--attempts", "table.csv").startswith("7: granted: ada")
+    assert trilatch.notices.startswith("attempt 7: damaged.wav: damaged")
+
+
 def test_every_row_of_an_attempts_table_is_answered(trilatch, tmp_path):
     (tmp_path / "probe/table.csv").write_text(
         "Trial of 3 May\n\nID;Face;Fingerprint;Voice\n"

@@ -1,6 +1,6 @@
 """People's templates, tagged with the models that made them, so that a new bundle's can sit beside the live ones."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from trilatch.packing import pack, unpack
 from trilatch.recognition import module
 from trilatch.recognition.gallery import Gallery, Vectors, reindexed, vectors_of
 from trilatch.recognition.recognizer import Recognizer
+from trilatch.site import vector_blocks
 from trilatch.site.bundles import Bundles
 from trilatch.site.crypto import Key, SealError
 from trilatch.site.database import Database, Transaction
@@ -171,8 +172,8 @@ class Templates:
         by_row, ids = self._directory.at(transaction).by_row, set(known.gallery.people) - changed
 
         def added() -> Iterator[tuple[str, Trait, Vectors]]:
-            for row, trait, key, sealed in transaction.execute(CHANGED_VECTORS, (known.revision, *keys.values())):
-                if key == keys[trait] and (entry := by_row.get(row)):
+            for row, trait, key, sealed in _vectors_since(transaction, known, keys):
+                if key == keys[Trait(trait)] and (entry := by_row.get(row)):
                     with suppress(SealError):
                         vectors = unpack(entry.key.unseal(sealed, _context(trait, key, "vectors")))
                         ids.add(entry.person.id)
@@ -182,6 +183,12 @@ class Templates:
         return Loaded(
             transaction.key, keys, revision, Gallery(Shelf(self._database, self._directory, keys, ids), index)
         )
+
+
+def _vectors_since(transaction: Transaction, known: Loaded, keys: Mapping[Trait, str]) -> Iterable[vector_blocks.Row]:
+    if known is NOTHING:
+        return vector_blocks.rows(transaction)
+    return transaction.execute(CHANGED_VECTORS, (known.revision, *keys.values()))
 
 
 def _seal(key: Key, trait: Trait, template_key: str, templates: module.Templates) -> tuple[bytes, bytes]:

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from trilatch.errors import InputError, TrilatchError
 from trilatch.recognition import memory, selftest
 from trilatch.recognition.recognizer import Recognizer
+from trilatch.site import vector_blocks
 from trilatch.site.bundles import bundle_id
 from trilatch.site.site import Site
 from trilatch.terminal.journal import Journal
@@ -76,6 +77,7 @@ class Upkeep:
     def _tidy(self) -> None:
         self._journal.alarm("roster", roster_alarm(self._site, self._site.clock.now()))
         self._site.tidy()
+        vector_blocks.pack(self._site.database)
         memory.release()
 
     def _try(self, alarm: str, work: Callable[[], None]) -> None:

@@ -12,7 +12,7 @@ from tests.support.sites import new_site, samples_of, visit
 from trilatch.errors import InputError, TrilatchError
 from trilatch.recognition import module
 from trilatch.recognition.recognizer import SHORTLIST
-from trilatch.site import administration, database
+from trilatch.site import administration, database, vector_blocks
 from trilatch.site.database import StorageError
 from trilatch.site.person import Person
 from trilatch.site.site import Site
@@ -136,6 +136,48 @@ def test_damaged_templates_keep_only_that_person_out(site, column):
         assert (visit(again, "ada").granted, visit(again, "bob").granted) == (False, True)
 
 
+@pytest.fixture
+def packed(site):
+    """Ada and Bob are in a block, and Cy comes after it."""
+    site.people.save([Person(name=f"p{n}", added=site.clock.now()) for n in range(vector_blocks.PEOPLE)], "me")
+    site.enroll("cy", samples_of("cy"))
+    vector_blocks.pack(site.database)
+    assert sql(site, "SELECT block FROM vector_blocks") == [(0,)]
+    return site
+
+
+def admitted_after_a_restart(site, *visitors):
+    with Site.open(site.folder) as again:
+        return [visit(again, each).granted for each in visitors]
+
+
+def test_a_start_reads_the_blocks_and_then_the_rest(packed):
+    [(block,)] = sql(packed, "SELECT content FROM vector_blocks")
+    sql(packed, "UPDATE templates SET vectors = x'00' WHERE person <= 2")
+    sql(packed, "INSERT INTO vector_blocks VALUES (0, ?)", block)
+    assert admitted_after_a_restart(packed, "ada", "bob", "cy") == [True] * 3
+
+
+def test_a_damaged_block_keeps_nobody_out(packed):
+    sql(packed, "UPDATE vector_blocks SET content = substr(content, 1, 100)")
+    assert admitted_after_a_restart(packed, "ada", "bob", "cy") == [True] * 3
+
+
+def test_a_block_never_hides_a_newer_template(packed):
+    packed.enroll("p0", samples_of("dee"))
+    assert admitted_after_a_restart(packed, "ada", "dee") == [True, True]
+
+
+def test_removal_leaves_no_trace_in_a_block(packed):
+    pieces = [sealed[:16] for (sealed,) in sql(packed, "SELECT vectors FROM templates WHERE person = 1")]
+    [(block,)] = sql(packed, "SELECT content FROM vector_blocks")
+    assert [piece in block for piece in pieces] == [True] * 3
+    packed.remove("ada")
+    files = on_disk(packed)
+    assert [piece for piece in pieces if piece in files] == []
+    assert admitted_after_a_restart(packed, "ada", "bob") == [False, True]
+
+
 def test_changes_that_were_undone_never_reach_the_caches(site):
     with contextlib.suppress(KeyError), site.transaction():
         site.enroll("cy", samples_of("cy"))
@@ -193,10 +235,14 @@ def test_commits_are_synced_and_a_newer_schema_is_refused(site):
 
 
 def test_an_older_schema_is_brought_up_to_date(site):
-    for statement in ("DROP TABLE events", "DROP TABLE chain_ends", "PRAGMA user_version = 1"):
-        sql(site, statement)
+    for (trigger,) in sql(site, "SELECT name FROM sqlite_schema WHERE type = 'trigger'"):
+        sql(site, f"DROP TRIGGER {trigger}")
+    for table in ("vector_blocks", "events", "chain_ends"):
+        sql(site, f"DROP TABLE {table}")
+    sql(site, "PRAGMA user_version = 1")
     with Site.open(site.folder) as again:
         assert (again.log.search(), len(again.people.all())) == ([], 2)
+        assert visit(again, "ada").granted
 
 
 @pytest.mark.parametrize(("file", "content"), [("site.key", bytes(32)), ("site.key", b""), ("site.db", b"junk" * 999)])

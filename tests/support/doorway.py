@@ -69,6 +69,9 @@ class Doorway:
         moment = self.bench.now
         self.reception.arrive(Touch(moment))
         self.wait(wire)
+        self.deliver(moment, finger)
+
+    def deliver(self, moment, finger):
         image = toy.sample(Trait.FINGERPRINT, finger, 9) if isinstance(finger, str) else finger
         self.reception.arrive(Print(moment, image))
         self.wait(0.1)

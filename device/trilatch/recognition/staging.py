@@ -4,6 +4,7 @@ Only a match stops it early. A refusal reads everything, or its speed would tell
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor, Future
 
 from trilatch.errors import InputError, PoorSampleError, TrilatchError
 from trilatch.recognition.module import Reading
@@ -20,6 +21,12 @@ class Look:
         self._recognizer, self._trait = recognizer, trait
         self._sample: Sample | Callable[[], Sample] | None = sample
         self._readings: dict[bool, Reading | None] = {}
+        self._ahead: Future[Reading] | None = None
+
+    def read_ahead(self, helper: Executor) -> None:
+        """Start the full reading in another thread, so that it is well under way if a glance settles nothing."""
+        if (sample := self._load()) is not None:
+            self._ahead = helper.submit(self._recognizer.read, self._trait, sample)
 
     def glance(self) -> Reading | None:
         """Also None if the module has no quick way, or the sample was read in full first."""
@@ -34,12 +41,14 @@ class Look:
 
     def _read(self, glance: bool) -> Reading | None:
         if glance not in self._readings and not self.fault and (sample := self._load()) is not None:
-            read = self._recognizer.glance if glance else self._recognizer.read
             try:
-                self._readings[glance] = read(self._trait, sample)
+                self._readings[glance] = self._recognizer.glance(self._trait, sample) if glance else self._whole(sample)
             except PoorSampleError as error:
                 self.fault = error.with_traceback(None)
         return self._readings.get(glance)
+
+    def _whole(self, sample: Sample) -> Reading:
+        return self._ahead.result() if self._ahead else self._recognizer.read(self._trait, sample)
 
     def _load(self) -> Sample | None:
         try:

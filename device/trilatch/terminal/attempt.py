@@ -26,6 +26,7 @@ class Attempt:
         self.recognizer = recognizer
         self.verdict: Verdict | None = None  # the latest; None until a print or a PIN has been judged
         self.awaiting_print = False
+        self.next_touch: float | None = None  # when a further finger touched, whose print is still on the wire
         self.digits = ""
         self._began, self._active_at = now, now
         self._seen_since = seen_since

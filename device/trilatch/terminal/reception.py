@@ -4,6 +4,7 @@ import math
 import queue
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from trilatch.door.controller import Door
 from trilatch.door.machine import Release
@@ -53,6 +54,7 @@ class Reception:
         self._arrivals: queue.SimpleQueue[Contact | str] = queue.SimpleQueue()
         self._waiting = threading.Event()
         self._enrolling = threading.Lock()
+        self._reader = ThreadPoolExecutor(1, "reader")
         self._attempt: Attempt | None = None
         self._ended_at = -math.inf  # no evidence from before this is ever used again
         self._news = (Cue.READY, -math.inf)
@@ -110,7 +112,7 @@ class Reception:
                 attempt.gather(self.sight, self.hearing, self._clock())
                 self._judge(attempt)
             if attempt.over(self._clock()):
-                self._conclude()
+                self._move_on(recognizer, attempt)
         else:
             self._lookout.glance(recognizer, self._clock())
         return self._cue()
@@ -128,6 +130,7 @@ class Reception:
                         return
                 attempt = self._begin(recognizer, event.time)
             attempt.awaiting_print = not attempt.has_print
+            attempt.next_touch = event.time if attempt.has_print else None
         elif isinstance(event, Strip):
             if attempt and event.touched_at >= self._ended_at:
                 attempt.add_strip(event.image)
@@ -135,19 +138,26 @@ class Reception:
             self._take_print(recognizer, event)
 
     def _take_print(self, recognizer: Recognizer, arrived: Print) -> None:
-        attempt, look = self._attempt, None
+        if attempt := self._attempt:
+            attempt.next_touch = None
         if attempt and not attempt.has_print and (attempt.awaiting_print or attempt.digits):
-            look = _usable(attempt.recognizer, arrived)
+            look = self._usable(attempt.recognizer, arrived)
             attempt.add_print(look, self._clock())
-        elif look := _usable(recognizer, arrived):  # another finger: perhaps another person
+        elif look := self._usable(recognizer, arrived):  # another finger: perhaps another person
             if attempt:
                 self._judge(attempt)
-                self._report(attempt)
-                self._attempt, self._ended_at = None, arrived.touched_at
+                self._give_way(attempt, arrived.touched_at)
             if not self.delay.remaining(self._clock()):
                 self._begin(recognizer, arrived.touched_at).add_print(look, self._clock())
         if not look:
             self._news = Cue.AGAIN, self._clock()
+
+    def _usable(self, recognizer: Recognizer, arrived: Print) -> Look | None:
+        if arrived.image is None:
+            return None
+        look = Look(recognizer, Trait.FINGERPRINT, arrived.image)
+        look.read_ahead(self._reader)
+        return look if look.quick() else None
 
     def _begin(self, recognizer: Recognizer, moment: float) -> Attempt:
         in_view = max(self._lookout.face_since or moment, moment - EARLY_SPEECH_SECONDS)
@@ -164,6 +174,19 @@ class Reception:
 
     def _judge(self, attempt: Attempt) -> None:
         attempt.judge(self._site.gate, self._fingerprint_down(), self.hearing.speaking(), self._clock())
+
+    def _move_on(self, recognizer: Recognizer, attempt: Attempt) -> None:
+        """A finger that touched meanwhile gets an attempt of its own, unless the door has just opened."""
+        if attempt.next_touch is None or (attempt.verdict and attempt.verdict.granted):
+            self._conclude()
+        else:
+            self._give_way(attempt, attempt.next_touch)
+            if not self.delay.remaining(self._clock()):
+                self._begin(recognizer, attempt.next_touch).awaiting_print = True
+
+    def _give_way(self, attempt: Attempt, touched_at: float) -> None:
+        self._report(attempt)
+        self._attempt, self._ended_at = None, touched_at
 
     def _conclude(self) -> None:
         if attempt := self._attempt:
@@ -211,8 +234,3 @@ class Reception:
         if self._fingerprint_down():
             return Cue.TYPE_PIN if self._site.gate.takes_pin(fingerprint_down=True) else Cue.WAIT
         return Cue.TOUCH
-
-
-def _usable(recognizer: Recognizer, arrived: Print) -> Look | None:
-    look = None if arrived.image is None else Look(recognizer, Trait.FINGERPRINT, arrived.image)
-    return look if look and look.quick() else None

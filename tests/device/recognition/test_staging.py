@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import numpy as np
@@ -12,6 +13,7 @@ from trilatch.access.pins import Guesses, make_pin
 from trilatch.recognition.bundle import Bundle
 from trilatch.recognition.module import Module
 from trilatch.recognition.recognizer import AMPLE_AREA, Recognizer
+from trilatch.recognition.staging import Look
 from trilatch.site.people import guesses_name
 from trilatch.traits import Trait
 from trilatch_training.fingerprint import synthetic
@@ -51,6 +53,18 @@ def test_only_a_match_stops_the_reading(tmp_path, monkeypatch, owners, blind, ad
         reads = reads_of(monkeypatch)
         assert site.identify(**vars(visitor(*owners))).granted == admitted
     assert reads == expected
+
+
+def test_reading_ahead_reads_once_and_keeps_the_fault_of_a_poor_sample(tmp_path, monkeypatch):
+    with site_at(tmp_path) as site, ThreadPoolExecutor(1) as helper:
+        recognizer, reads = site.gate.warm(), reads_of(monkeypatch)
+        image = toy.sample(Trait.FINGERPRINT, "ada", 9)
+        good, poor = (Look(recognizer, Trait.FINGERPRINT, each) for each in (image, np.full_like(image, 238)))
+        good.read_ahead(helper)
+        poor.read_ahead(helper)
+        assert helper.submit(len, reads).result() == 2
+        assert (good.full().glance, poor.full(), str(poor.fault)) == (False, None, "no finger")
+    assert reads == [PRINT, PRINT]
 
 
 def test_a_pin_is_counted_once_however_many_stages_there_are(tmp_path):

@@ -114,6 +114,20 @@ def test_a_second_finger_starts_afresh(door):
     assert (door.answers(), door.unlocks()) == ([UNKNOWN, INCOMPLETE], 0)
 
 
+@pytest.mark.parametrize(("finger", "answers"), [("ada", [INCOMPLETE, GRANTED]), (WATER, [INCOMPLETE])])
+def test_a_second_touch_is_served_though_the_first_attempt_ends_during_its_upload(door, finger, answers):
+    door.touch("ada")
+    door.wait(3.5)
+    door.reception.arrive(Touch(moment := door.bench.now))
+    door.wait(1)
+    assert door.answers() == [INCOMPLETE]
+    door.show("ada")
+    door.wait(2.4)
+    door.deliver(moment, finger)
+    door.wait(5)
+    assert door.answers() == answers
+
+
 def test_the_rest_of_an_admitted_person_s_phrase_is_not_the_next_one_s(door):
     door.show("ada")
     door.speech = np.tile(toy.sample(Trait.VOICE, "ada", 9), 2)

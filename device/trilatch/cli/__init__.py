@@ -1,5 +1,6 @@
 """The `trilatch` command. Each subcommand is the module of the same name."""
 
+import os
 from collections.abc import Sequence
 
 from trilatch.commands import dispatch
@@ -26,4 +27,6 @@ COMMANDS = {
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    # Before numpy loads. The matrices here are small, so further threads would only spin, and take memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     return dispatch("trilatch", __name__, COMMANDS, words)

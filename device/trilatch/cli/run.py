@@ -6,7 +6,6 @@ import signal
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from trilatch.attempts import read_attempts
 from trilatch.cli import options
 from trilatch.commands import notice
 from trilatch.errors import InputError
@@ -30,13 +29,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.attempts and not arguments.simulate:
         raise InputError("--attempts needs --simulate: files never move a real lock")
-    visits = read_attempts(arguments.attempts) if arguments.attempts else None
+    visits = None
+    if arguments.attempts:
+        from trilatch.attempts import read_attempts  # a door would hold the readers of tables in memory for nothing
+
+        visits = read_attempts(arguments.attempts)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         site = stack.enter_context(Site.open(arguments.site))
         if arguments.simulate:
             from trilatch.simulation import rig
-            from trilatch.simulation import visits as playing
 
             stage = stack.enter_context(rig.Rig(site.config, arguments.model))
         terminal = Terminal(site, stage.parts() if arguments.simulate else None)
@@ -46,8 +48,10 @@ def run(arguments: argparse.Namespace) -> int:
         systemd.notify("READY=1")
         notice(f"{site.config.site.name} is running{', simulated' * terminal.simulated}.")
         if visits is not None:
+            from trilatch.simulation.visits import play
+
             for visit in visits:
-                outcome = playing.play(stage, terminal, visit)
+                outcome = play(stage, terminal, visit)
                 options.report(arguments, outcome, [str(outcome)])
             return 0
         while True:

@@ -12,9 +12,28 @@ CHECKOUT = Path(__file__).parent.parent
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests load ONNX Runtime before Trilatch
 os.environ["TRILATCH_OFFLINE"] = "1"  # no test may reach the makers' addresses
+for library in ("OMP", "OPENBLAS"):  # the workers fill the cores, and idle threads that spin would double the CPU time
+    os.environ.setdefault(f"{library}_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, as many tests wait for a simulated door's real clock."""
+    return (yield) + 1
+
+
+def pytest_collection_modifyitems(items):
+    """Each worker starts with an equal slice of the list. Long tests are dealt to the slices' heads, to run first."""
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    seconds = {item: mark.kwargs["seconds"] for item in items if (mark := item.get_closest_marker("long"))}
+    longest, total = sorted(seconds, key=seconds.get, reverse=True), len(items)
+    items[:] = [item for item in items if item not in seconds]
+    for worker in range(workers):
+        head = worker * total // workers
+        items[head:head] = longest[worker::workers]
 
 
 @pytest.fixture(scope="session")

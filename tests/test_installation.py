@@ -19,7 +19,7 @@ def wheel(tmp_path_factory):
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 12), reason="numpy 1.24, Bookworm's, exists only for Python 3.11")
-def test_it_enrolls_and_identifies_on_numpy_1_24(wheel, real_bundle, shared_data, tmp_path):
+def test_it_enrolls_identifies_and_runs_a_simulated_door_on_numpy_1_24(wheel, real_bundle, shared_data, tmp_path):
     run("python", "-m", "venv", tmp_path / "venv")
     plain, site, trial = tmp_path / "venv" / "bin", tmp_path / "site", shared_data / "trial" / "good"
     run("pip", "install", "--no-compile", wheel, "numpy==1.24.*", folder=plain)
@@ -35,6 +35,11 @@ def test_it_enrolls_and_identifies_on_numpy_1_24(wheel, real_bundle, shared_data
         shown = files("probe", visitor, "3.*")
         answer = run("trilatch", "identify", "--site", site, "--json", *shown, folder=plain, status=status)
         assert json.loads(answer)["person"] == person
+
+    member = {trait.name: next(trait.glob("3.*")) for trait in (trial / "probe" / "p00").iterdir()}
+    (table := tmp_path / "visitors.csv").write_text(f"id,{','.join(member)}\n1,{','.join(map(str, member.values()))}\n")
+    answer = run("trilatch", "run", "--site", site, "--simulate", "--json", "--attempts", table, folder=plain)
+    assert json.loads(answer)["person"] == "Zoë"
 
 
 @pytest.mark.parametrize(("python", "glibc", "numpy"), [("3.11", 36, "numpy==1.24.*"), ("3.13", 41, "numpy")])

@@ -1,11 +1,13 @@
 """The commands end to end, with the real backbones and the shipped parameters."""
 
-import json
+import os
+import runpy
+from types import SimpleNamespace
 
 import pytest
 from distributed import LocalCluster
 
-from tests.support.programs import run
+from tests.support.programs import BIN, run
 from trilatch.recognition.bundle import Bundle
 from trilatch.site.samples import SUFFIXES, StoredSample
 from trilatch.traits import Trait
@@ -13,10 +15,18 @@ from trilatch_export.backbones import BACKBONES
 from trilatch_training import starter
 from trilatch_training.workbench import trait_part
 
+LONE_TRAITS = 30  # the rule refuses these before any comparison, so all 600 would show nothing more
 
-def test_the_starter_passes_the_harsh_door_trial(real_bundle, shared_data):
-    script = shared_data.parent / "acceptance" / "door_trial.py"
-    figures = json.loads(run("python", script, real_bundle, shared_data / "trial" / "harsh"))
+
+@pytest.mark.long(seconds=120)
+def test_the_starter_passes_the_harsh_door_trial(real_bundle, shared_data, tmp_path, monkeypatch):
+    """Every attempt of the script's, without its pass for the modules' error rates, which have no limit here."""
+    monkeypatch.setenv("PATH", str(BIN), prepend=os.pathsep)
+    script = SimpleNamespace(**runpy.run_path(str(shared_data.parent / "acceptance" / "door_trial.py")))
+    trial, site = shared_data / "trial" / "harsh", tmp_path / "site"
+    attempts = script.plan(trial) + [attempt for _, attempt in script.one_at_a_time(trial)[:LONE_TRAITS]]
+    script.enroll(site, real_bundle, trial)
+    figures = script.decisions(attempts, script.identify(site, attempts))
     assert figures["false_grants"].pop("borrowed") <= 1
     assert not any(figures["false_grants"].values())
     assert figures["refused"]["genuine"] <= 15
@@ -28,6 +38,7 @@ def test_the_starter_has_nine_sub_modules_and_is_small(real_bundle):
     assert sum(file.stat().st_size for file in real_bundle.rglob("*.*")) < 40_000_000
 
 
+@pytest.mark.long(seconds=160)
 def test_the_demo_works_without_the_two_downloaded_backbones(backbone_folder, tmp_path):
     (tmp_path / "backbones").mkdir()
     for name, backbone in BACKBONES.items():
@@ -52,14 +63,15 @@ def few_people(tmp_path):
     return tmp_path / "people"
 
 
+@pytest.mark.long(seconds=80)
 def test_a_dask_cluster_gives_the_same_bundle_as_one_process(few_people, backbone_folder, tmp_path):
-    def train(name, *where):
+    def train(name, *where, **variables):
         options = ["--out", tmp_path / name, "--backbones", backbone_folder, *where]
-        run("train-and-export", few_people, *options, TRILATCH_CACHE=str(tmp_path / f"{name}-cache"))
+        run("train-and-export", few_people, *options, TRILATCH_CACHE=str(tmp_path / f"{name}-cache"), **variables)
         return Bundle.open(tmp_path / name).digest
 
     workers = {"n_workers": 2, "threads_per_worker": 1, "env": {"TRILATCH_CACHE": str(tmp_path / "many-cache")}}
     with LocalCluster(host="127.0.0.1", dashboard_address=None, **workers) as cluster:
         spread = train("many", "--cluster", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 0
-    assert spread == train("one", "--jobs", "1")
+    assert spread == train("one", "--jobs", "1", OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="2")

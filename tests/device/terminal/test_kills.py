@@ -82,6 +82,7 @@ def run_and_kill(folder, work, name, delay):
         return heard + words.read() == "done\n", elapsed
 
 
+@pytest.mark.long(seconds=50)
 @pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
 def test_200_kills_lose_no_acknowledged_change_and_leave_the_door_locked_after_restart(tmp_path):
     make_site(tmp_path, CONFIG, people=["ada"]).close()

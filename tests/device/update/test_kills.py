@@ -53,6 +53,7 @@ def update_in_a_child(folder, fleet, doom, enroll_after=0):
     return os.WIFSIGNALED(status), usage.ru_utime + usage.ru_stime
 
 
+@pytest.mark.long(seconds=30)
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_hundred_kills_leave_a_whole_old_or_a_whole_new_bundle(fleet):
     pristine = fleet.door(people=PEOPLE)

@@ -17,6 +17,10 @@ LOUD = 2.5  # times the background's amplitude, or 8 dB
 LEAST_LOUD_BLOCKS = 3  # a click or a beep is shorter
 PAUSE_SECONDS = 0.6  # longer than the gaps between words
 LONGEST_DEAFNESS_SECONDS = 3.0
+# A microphone with a noise gate is silent around speech and noisy during it. The voice module would take that silence
+# for the background, which cost the training voices half a decade of evidence at 5 dB SNR.
+GATED = 0.25  # of the quietest block within the speech; an open microphone's background is about that block's level
+GATE_STEP = 160  # samples, or 10 ms
 
 
 class Heard(NamedTuple):
@@ -63,8 +67,20 @@ class Hearing:
 
     def recording(self, since: float) -> Sample | None:
         blocks = self._after(since)
-        return np.concatenate([block.sound for block in blocks]) if blocks else None
+        if not blocks:
+            return None
+        sound, loud = np.concatenate([block.sound for block in blocks]), np.flatnonzero([each.loud for each in blocks])
+        if len(loud) < LEAST_LOUD_BLOCKS:
+            return sound
+        return _trimmed(sound, GATED * min(block.sound.std() for block in blocks[loud[0] + 1 : loud[-1]]))
 
     def _after(self, since: float) -> list[Heard]:
         with self._lock:
             return [block for block in self._blocks if block.time > since]
+
+
+def _trimmed(sound: Array, level: float) -> Array:
+    """Without the stretches at either end that are quieter than `level`."""
+    steps = np.pad(sound, (0, -len(sound) % GATE_STEP)).reshape(-1, GATE_STEP)
+    audible = steps.std(axis=1) >= level
+    return sound[GATE_STEP * audible.argmax() : GATE_STEP * (len(audible) - audible[::-1].argmax())]

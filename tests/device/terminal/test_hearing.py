@@ -1,0 +1,24 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from trilatch.hardware.microphone import Block
+from trilatch.terminal.hearing import GATE_STEP, Hearing
+
+NOISE = 0.01
+
+
+def heard(sound):
+    ticks = itertools.count()
+    hearing = Hearing(lambda: next(ticks) / 100)
+    for block in sound.reshape(-1, 1600):
+        hearing.add(Block(block))
+    return hearing.recording(-1)
+
+
+@pytest.mark.parametrize(("around", "kept"), [(NOISE, slice(None)), (NOISE / 100, slice(16_480, 40_000))])
+def test_only_a_gated_microphone_s_silence_is_cut_from_around_speech(around, kept):
+    levels = np.repeat([around, 20 * NOISE, NOISE, 20 * NOISE, around], [103 * GATE_STEP, 7520, 8000, 8000, 16_000])
+    sound = (levels * np.random.default_rng(0).standard_normal(len(levels))).astype(np.float32)
+    assert np.array_equal(heard(sound), sound[kept])

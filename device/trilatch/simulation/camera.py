@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from trilatch.simulation.scene import Scene, Trouble
 from trilatch.traits import Array
@@ -32,11 +31,18 @@ class Lens:
         if self._scene.trouble("camera") is Trouble.HUNG:
             threading.Event().wait()
         if (stamp := self._scene.stamp("sight")) != self._stamp:
-            pictures = self._scene.get("sight").get("frames", np.array([[[WALL]]], np.uint8))
-            fitted = [np.asarray(ImageOps.pad(Image.fromarray(each), self._size, color=WALL)) for each in pictures]
+            pictures = self._scene.get("sight").get("frames", np.full((1, *self._size[::-1], 3), WALL, np.uint8))
+            fitted = [self._fitted(each) for each in pictures]
             self._stamp, self._loop, self._count = stamp, fitted + fitted[-2:0:-1], -1
         self._count += 1
         return self._loop[self._count % len(self._loop)]
+
+    def _fitted(self, picture: Array) -> Array:
+        if picture.shape[1::-1] == self._size:
+            return picture
+        from PIL import Image, ImageOps  # only the camera's own process needs them
+
+        return np.asarray(ImageOps.pad(Image.fromarray(picture), self._size, color=WALL))
 
 
 class Picamera2:
@@ -74,11 +80,12 @@ class Picamera2:
             raise CaptureTimeoutError
         frame, order = self._lens.expose(), CHANNELS[self._config[name]["format"]]
         height, row = frame.shape[0], frame.shape[1] * len(order)
-        buffer = np.full((height, row + -row % ROW_ALIGNMENT), 255, np.uint8)
+        buffer = np.empty((height, row + -row % ROW_ALIGNMENT), np.uint8)
         picture = buffer[:, :row].reshape(height, -1, len(order))
         if order == "RGB":  # one copy, and not three strided ones, or the stand-in would outweigh an idle service
             picture[:] = frame
         else:
+            picture[:] = 255
             picture[..., [order.index(colour) for colour in "RGB"]] = frame
         return picture
 

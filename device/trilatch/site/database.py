@@ -17,6 +17,7 @@ PATIENCE = 30_000  # milliseconds that a writer waits for another
 SCRUB_STEP = 100  # milliseconds for which one try at emptying the write-ahead log may hold up writers
 SCRUB_PATIENCE = 10  # seconds
 LARGEST_IDLE_WAL = 8_000_000  # bytes
+PAGE_CACHE = 256  # kilobytes for each connection; the system caches the file as well
 DATA_KEY = "data key"
 
 
@@ -185,7 +186,8 @@ class Database:
         try:
             connection.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;"
-                f"PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = {LARGEST_IDLE_WAL}"
+                f"PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = {LARGEST_IDLE_WAL};"
+                f"PRAGMA cache_size = -{PAGE_CACHE}"
             )
         except sqlite3.Error:
             connection.close()

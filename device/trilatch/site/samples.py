@@ -8,7 +8,6 @@ from typing import Self
 
 import msgspec
 import numpy as np
-from PIL import Image
 
 from trilatch.site.database import Database, Transaction
 from trilatch.site.directory import Directory, Entry
@@ -44,7 +43,7 @@ class StoredSample(msgspec.Struct, frozen=True):
         if self.trait is Trait.VOICE:
             with wave.open(io.BytesIO(self.parts[0])) as file:
                 return np.frombuffer(file.readframes(file.getnframes()), "<i2").astype(np.float32) / FULL_SCALE
-        images = [np.asarray(Image.open(io.BytesIO(part), formats=["JPEG", "PNG"])) for part in self.parts]
+        images = [_pixels(part) for part in self.parts]
         return np.stack(images) if self.trait is Trait.FACE else images[0]
 
 
@@ -86,7 +85,15 @@ def read_samples(transaction: Transaction, entry: Entry, trait: Trait) -> list[S
     return msgspec.msgpack.decode(entry.key.unseal(sealed, f"{trait} samples"), type=list[StoredSample])
 
 
+def _pixels(content: bytes) -> Sample:
+    from PIL import Image  # a door that only recognizes people need not hold the codecs in memory
+
+    return np.asarray(Image.open(io.BytesIO(content), formats=["JPEG", "PNG"]))
+
+
 def _image(pixels: Sample, kind: str, **options: object) -> bytes:
+    from PIL import Image
+
     with io.BytesIO() as content:
         Image.fromarray(pixels).save(content, kind, **options)
         return content.getvalue()

@@ -16,6 +16,7 @@ from trilatch.door.controller import TICK_SECONDS, Door
 from trilatch.door.machine import DoorAlarm, DoorState, Release
 from trilatch.errors import InputError, TrilatchError
 from trilatch.hardware import keypad
+from trilatch.recognition import memory
 from trilatch.recognition.bundle import MANIFEST, parse_manifest
 from trilatch.site.bundles import bundle_id
 from trilatch.site.enrollment import Enrolled, check_same
@@ -56,6 +57,7 @@ class Terminal:
         self._commanding = threading.Lock()
 
     def __enter__(self) -> Self:
+        memory.share_one_heap()
         with ExitStack() as stack:  # on the way out the door locks first, and the last events are written last
             stack.enter_context(sole_terminal(self.site.folder))
             stack.callback(self._journal.flush)

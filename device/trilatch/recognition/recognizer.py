@@ -71,6 +71,14 @@ class Recognizer:
         calibration = self.calibration[trait].glance if trait in self.modules else None
         return self.modules[trait].read(sample, calibration.submodules) if calibration else None
 
+    def probe(self, trait: Trait, sample: Sample) -> Reading:
+        """A full reading that is only to be compared, and so can skip the sub-modules that have no say."""
+        if trait not in self.modules:
+            return self.read(trait, sample)
+        module = self.modules[trait]
+        heeded = [each.name for each in module.submodules if _has_a_say(each, self.calibration[trait])]
+        return replace(module.read(sample, heeded), glance=False)
+
     def enroll(self, readings: Sequence[Reading]) -> Templates:
         """Merge readings of one trait of one person."""
         return self.modules[readings[0].trait].enroll(readings)

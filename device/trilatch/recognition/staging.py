@@ -26,7 +26,7 @@ class Look:
     def read_ahead(self, helper: Executor) -> None:
         """Start the full reading in another thread, so that it is well under way if a glance settles nothing."""
         if (sample := self._load()) is not None:
-            self._ahead = helper.submit(self._recognizer.read, self._trait, sample)
+            self._ahead = helper.submit(self._recognizer.probe, self._trait, sample)
 
     def glance(self) -> Reading | None:
         """Also None if the module has no quick way, or the sample was read in full first."""

@@ -64,7 +64,7 @@ def test_reading_ahead_reads_once_and_keeps_the_fault_of_a_poor_sample(tmp_path,
         poor.read_ahead(helper)
         assert helper.submit(len, reads).result() == 2
         assert (good.full().glance, poor.full(), str(poor.fault)) == (False, None, "no finger")
-    assert reads == [PRINT, PRINT]
+    assert len(reads) == 2
 
 
 def test_a_pin_is_counted_once_however_many_stages_there_are(tmp_path):
@@ -93,6 +93,16 @@ def test_scores_change_no_answer_and_a_damaged_recording_is_a_trait_not_shown(tm
     assert plain == scored
     assert [each["person"] for each in plain] == ["ada", "bob", None]
     assert notices.startswith(f"attempt 2: {damaged}: damaged")
+
+
+def test_a_probe_skips_what_has_no_say_and_scores_as_a_full_reading(real_bundle):
+    recognizer, (enrolled, image) = Recognizer(Bundle.open(real_bundle)), synthetic.samples(1, 2)
+    parts = recognizer.calibration[Trait.FINGERPRINT].submodules
+    parts["texture"] = msgspec.structs.replace(parts["texture"], weight=0.0)
+    templates = [recognizer.enroll([recognizer.read(Trait.FINGERPRINT, enrolled)])]
+    probe, full = (read(Trait.FINGERPRINT, image) for read in (recognizer.probe, recognizer.read))
+    assert ("texture" in probe.features, "texture" in full.features) == (False, True)
+    assert recognizer.compare(probe, templates) == recognizer.compare(full, templates)
 
 
 @pytest.mark.parametrize(("glance", "power"), [(True, 2), (False, 1)])

@@ -26,10 +26,15 @@ onnxruntime.create_and_register_allocator(
     onnxruntime.OrtArenaCfg({"initial_chunk_size_bytes": 64 << 20, "max_dead_bytes_per_chunk": 4096}),
 )
 
+# These keep their large float16 weights as they are, and widen each as it is used: 12 MB less, for 1 ms a voice. A
+# network of two-dimensional convolutions would slow by half, as their weights are rearranged on loading.
+COMPACT = {"voice/embedding.onnx"}
+LARGEST_WIDENED_BYTES = 40_000  # which covers the few such convolutions that the voice network has
+
 
 class OnnxNetwork:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, compact: bool = False) -> None:
+        self.path, self._compact = path, compact
 
     @cached_property
     def session(self) -> onnxruntime.InferenceSession:
@@ -40,8 +45,14 @@ class OnnxNetwork:
         options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         options.enable_mem_pattern = False  # prints and speech come in too many shapes to plan for
         options.log_severity_level = 4
+        skipped = ["FuseFp16InitializerToFp32NodeTransformer"] * self._compact
+        if self._compact:
+            limit = str(LARGEST_WIDENED_BYTES)
+            options.add_session_config_entry("optimization.constant_folding_max_output_size_in_bytes", limit)
         try:
-            session = onnxruntime.InferenceSession(self.path, options, providers=["CPUExecutionProvider"])
+            session = onnxruntime.InferenceSession(
+                self.path, options, providers=["CPUExecutionProvider"], disabled_optimizers=skipped
+            )
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise InputError(f"{self.path}: can't load the network: {' '.join(str(error).split())}") from error
         memory.release()
@@ -63,7 +74,7 @@ class Models:
 
     def network(self, name: str) -> Network:
         """The network loads when it is first called."""
-        return OnnxNetwork(self.folder / name)
+        return OnnxNetwork(self.folder / name, name in COMPACT)
 
     def parameters(self, name: str, kind: type[T]) -> T:
         try:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tests.benchmarks.growth.attempts import Whose
 from tests.benchmarks.growth.frontier import ABSENT
+from trilatch.recognition.bundle import Rate
 from trilatch.traits import Array, Trait
 from trilatch_training.error_rates import RESAMPLES, resampled
 
@@ -13,7 +14,10 @@ CONFIDENCE = 0.95
 
 
 def refusals(visits):
-    """An attempt counts as often as its three donors were all drawn."""
+    """An attempt counts as often as its three donors were all drawn.
+
+    Resampling can't show people who were never seen, so no interval ends below three in the scarcest trait's donors.
+    """
     numbers = {}
     donors = np.array([[numbers.setdefault(donor, len(numbers)) for donor in each] for each, _ in visits])
     refused = np.array([each for _, each in visits])
@@ -22,7 +26,8 @@ def refusals(visits):
         weights = drawn[donors].prod(axis=1)
         return float(refused @ weights / max(weights.sum(), 1))
 
-    return resampled(share, len(numbers))
+    found, fewest = resampled(share, len(numbers)), min(len(set(each)) for each in donors.T)
+    return Rate(found.value, found.low, max(found.high, min(3 / fewest, 1)))
 
 
 class Spread(NamedTuple):

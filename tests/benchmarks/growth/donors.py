@@ -1,7 +1,7 @@
 """The faces, fingers and voices from which composite people are made."""
 
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -35,13 +35,13 @@ class Donor:
 
 def real(recognizer, trait, subjects):
     """Those who have the trait and can enroll it, in an order that owes nothing to their scores."""
+    code = setting(recognizer, trait), feature_code(trait)
 
     def donor(subject):
         enrolled, shown = split(subject, trait)
         templates = _enroll(
-            recognizer,
-            trait,
-            [cache.file_digest(file) for file in enrolled],
+            recognizer.modules[trait],
+            cache.digest(code, *map(cache.file_digest, enrolled)),
             lambda: [media.load(trait, file) for file in enrolled],
         )
         probes = {
@@ -55,11 +55,11 @@ def real(recognizer, trait, subjects):
 
 
 def generated_fingers(recognizer, number):
-    code = cache.source_digest(synthetic.__name__)
+    code = setting(recognizer, Trait.FINGERPRINT), cache.source_digest(synthetic.__name__)
 
     def donor(identity):
         impressions = partial(synthetic.samples, identity, ENROLLED_SAMPLES)
-        return Donor(_enroll(recognizer, Trait.FINGERPRINT, (code, identity), impressions))
+        return Donor(_enroll(recognizer.modules[Trait.FINGERPRINT], cache.digest(code, identity), impressions))
 
     return in_parallel(
         "enrolling: generated fingers", donor, range(FIRST_GENERATED, FIRST_GENERATED + number), n_jobs=1
@@ -72,19 +72,17 @@ def generated_voices(population, number):
     return [Donor(each) for each in islice(crowd.generated(vectors, np.random.default_rng(0)), number)]
 
 
-@lru_cache
 def setting(recognizer, trait):
-    """A digest of all the code and parameters between a sample and its raw scores."""
-    return cache.digest(feature_code(trait), recognizer.bundle.template_key(trait))
+    """A digest of the code and parameters between a decoded sample and its raw scores."""
+    code = cache.source_digest("trilatch.recognition.module", f"trilatch.recognition.{trait}")
+    return cache.digest(code, recognizer.bundle.template_key(trait))
 
 
-def _enroll(recognizer, trait, identity, load):
-    module = recognizer.modules[trait]
-
+def _enroll(module, key, load):
     def compute():
         return pack_templates(module.enroll([read(module, sample) for sample in load()]))
 
-    return unpack_templates(cache.cached(cache.digest(setting(recognizer, trait), identity), compute))
+    return unpack_templates(cache.cached(key, compute))
 
 
 def _load(trait, file, condition):

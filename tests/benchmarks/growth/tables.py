@@ -1,5 +1,6 @@
 """The results, as Markdown. Tallies are by size, in a list with one for each condition."""
 
+import math
 from collections import Counter
 
 import numpy as np
@@ -12,26 +13,22 @@ from trilatch_training.error_rates import per_cent
 from trilatch_training.trials import CONDITIONS
 
 
-def table(heads, rows):
-    print("", *("| " + " | ".join(map(str, row)) + " |" for row in [heads, ["---"] * len(heads), *rows]), sep="\n")
-
-
 def people(subjects, real):
     def row(trait):
         sets = Counter(donor.source for donor in real[trait])
         offered = sum(trait in each.person.files for each in subjects)
         return trait, offered, len(real[trait]), ", ".join(f"{name} {count}" for name, count in sets.most_common())
 
-    table(["Trait", "Held out", "Could enroll", "From"], map(row, Trait))
+    _table(["Trait", "Held out", "Could enroll", "From"], map(row, Trait))
 
 
 def galleries(sites):
     def row(size):
         real = [[sum(bool(member[trait].source) for member in site.members) for site in sites[size]] for trait in Trait]
-        crowd = min(np.prod([*map(len, site.strangers.values())]) for site in sites[size])
+        crowd = min(math.prod(map(len, site.strangers.values())) for site in sites[size])
         return f"{size:,}", len(sites[size]), *(f"{min(each)} to {max(each)}" for each in real), f"{crowd:,}"
 
-    table(["Enrolled", "Sites", *(f"Real: {trait}" for trait in Trait), "Fewest strangers at a site"], map(row, sites))
+    _table(["Enrolled", "Sites", *(f"Real: {trait}" for trait in Trait), "Fewest strangers at a site"], map(row, sites))
 
 
 def members(tallies):
@@ -43,33 +40,44 @@ def members(tallies):
         for enrollment in (THOROUGH, SCANT)
         for size, both in tallies.items()
     ]
-    table(["Samples enrolled", "Enrolled", *(f"Refused, {condition}" for condition in CONDITIONS)], rows)
+    _table(["Samples enrolled", "Enrolled", *(f"Refused, {condition}" for condition in CONDITIONS)], rows)
 
 
 def intruders(tallies, frontiers):
-    rng, rows, sizes = np.random.default_rng(0), {name: [] for name in INTRUDERS}, []
-    for size, both in tallies.items():
-        frontier, risks = frontiers[size], {name: [] for name in INTRUDERS}
-        for tally in both:
-            every, same_set = (
-                {trait: spread(tally.pairs[trait], frontier.never, rng, only) for trait in Trait}
-                for only in (False, True)
-            )
-            views = [(every, "shares"), (same_set, "shares"), (every, "with_unseen")]
-            for name, intruder in INTRUDERS.items():
-                (expected, bound), (_, alike), (_, unseen) = (
-                    risk(frontier, {trait: getattr(each, field) for trait, each in spreads.items()}, intruder, size)
-                    for spreads, field in views
-                )
-                risks[name].append((expected, bound, alike, unseen))
-        sizes.append((f"{size:,}", *(f"{every[t].people_pairs:,} ({same_set[t].people_pairs:,})" for t in Trait)))
-        for name, found in risks.items():
-            figures = (
-                " / ".join(f"{float(f'{1e4 * each:.2g}'):g}" for each in column) for column in zip(*found, strict=True)
-            )
-            let_in = " / ".join(f"{tally.let_in[name]:,}" for tally in both)
-            rows[name].append((name, f"{size:,}", f"{both[0].played[name]:,}", let_in, *figures))
-    heads = ["Intruder", "Enrolled", "Attempts", "Let in", "Expected", "Bound", "Within a set", "With an unseen match"]
+    spreads = {size: [_spreads(tally, frontiers[size].never) for tally in both] for size, both in tallies.items()}
+
+    def row(name, size):
+        rates = [_rates(frontiers[size], *each, INTRUDERS[name], size) for each in spreads[size]]
+        figures = (" / ".join(map(_in_ten_thousand, column)) for column in zip(*rates, strict=True))
+        let_in = " / ".join(f"{tally.let_in[name]:,}" for tally in tallies[size])
+        return name, f"{size:,}", f"{tallies[size][0].played[name]:,}", let_in, *figures
+
+    def pairs(size):
+        every, same_set = spreads[size][0]
+        return f"{size:,}", *(f"{every[each].people_pairs:,} ({same_set[each].people_pairs:,})" for each in Trait)
+
     print(f"\nRates are in 10,000, {' / '.join(CONDITIONS)}.")
-    table(heads, [row for each in rows.values() for row in each])
-    table(["Enrolled", *(f"Pairs of people: {trait} (within a set)" for trait in Trait)], sizes)
+    heads = ["Intruder", "Enrolled", "Attempts", "Let in", "Expected", "Bound", "Within a set", "With an unseen match"]
+    _table(heads, [row(name, size) for name in INTRUDERS for size in tallies])
+    _table(["Enrolled", *(f"Pairs of people: {trait} (within a set)" for trait in Trait)], map(pairs, tallies))
+
+
+def _spreads(tally, levels):
+    """Of all pairs, and of those within one data set."""
+    rng = np.random.default_rng(0)
+    return [{trait: spread(tally.pairs[trait], levels, rng, same_set) for trait in Trait} for same_set in (False, True)]
+
+
+def _rates(frontier, every, same_set, intruder, size):
+    expected, bound = risk(frontier, {trait: each.shares for trait, each in every.items()}, intruder, size)
+    _, within_set = risk(frontier, {trait: each.shares for trait, each in same_set.items()}, intruder, size)
+    _, unseen = risk(frontier, {trait: each.with_unseen for trait, each in every.items()}, intruder, size)
+    return expected, bound, within_set, unseen
+
+
+def _in_ten_thousand(rate):
+    return np.format_float_positional(1e4 * rate, precision=2, fractional=False, trim="-")
+
+
+def _table(heads, rows):
+    print("", *("| " + " | ".join(map(str, row)) + " |" for row in [heads, ["---"] * len(heads), *rows]), sep="\n")

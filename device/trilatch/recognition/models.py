@@ -1,5 +1,6 @@
 """A folder of ONNX networks and JSON parameters. This is the one place that starts ONNX Runtime."""
 
+import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +27,11 @@ onnxruntime.create_and_register_allocator(
     onnxruntime.OrtArenaCfg({"initial_chunk_size_bytes": 64 << 20, "max_dead_bytes_per_chunk": 4096}),
 )
 
+# A Pi has four. Whoever runs several processes side by side, as training does, sets OMP_NUM_THREADS to 1.
+CORES = 1 if os.environ.get("OMP_NUM_THREADS") == "1" else min(os.cpu_count() or 1, 4)
+# A person waits for these with nothing left to overlap, so they use every core. It changes no answer.
+HURRIED = {"fingerprint/minutiae.onnx"}
+
 # These keep their large float16 weights as they are, and widen each as it is used: 12 MB less, for 1 ms a voice. A
 # network of two-dimensional convolutions would slow by half, as their weights are rearranged on loading.
 COMPACT = {"voice/embedding.onnx"}
@@ -33,14 +39,14 @@ LARGEST_WIDENED_BYTES = 40_000  # which covers the few such convolutions that th
 
 
 class OnnxNetwork:
-    def __init__(self, path: Path, compact: bool = False) -> None:
-        self.path, self._compact = path, compact
+    def __init__(self, path: Path, threads: int = 1, compact: bool = False) -> None:
+        self.path, self._threads, self._compact = path, threads, compact
 
     @cached_property
     def session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
-        # Traits run side by side, and one thread each keeps results the same on any number of cores.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads, options.inter_op_num_threads = self._threads, 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # it would keep a door warm
         options.add_session_config_entry("session.use_env_allocators", "1")
         options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         options.enable_mem_pattern = False  # prints and speech come in too many shapes to plan for
@@ -74,7 +80,7 @@ class Models:
 
     def network(self, name: str) -> Network:
         """The network loads when it is first called."""
-        return OnnxNetwork(self.folder / name, name in COMPACT)
+        return OnnxNetwork(self.folder / name, CORES if name in HURRIED else 1, name in COMPACT)
 
     def parameters(self, name: str, kind: type[T]) -> T:
         try:

@@ -1,13 +1,16 @@
 """People's templates, tagged with the models that made them, so that a new bundle's can sit beside the live ones."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from trilatch.errors import PoorSampleError
 from trilatch.packing import pack, unpack
 from trilatch.recognition import module
 from trilatch.recognition.gallery import Gallery, Vectors, reindexed, vectors_of
+from trilatch.recognition.models import CORES
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.site import vector_blocks
 from trilatch.site.bundles import Bundles
@@ -19,6 +22,7 @@ from trilatch.site.person import Person
 from trilatch.site.samples import StoredSample, read_samples
 from trilatch.traits import Trait
 
+BATCH = 16  # sets of samples that are in memory at once, while their templates are made
 MISSING = """
 SELECT person FROM samples WHERE trait = :trait
 EXCEPT SELECT person FROM templates WHERE trait = :trait AND template_key = :key
@@ -112,13 +116,10 @@ class Templates:
         interrupted build resumes. Returns those whose samples give that bundle no template."""
         recognizer = recognizer or self._bundles.recognizer()
         keys = keys_of(recognizer)
-        while missing := self._missing(keys):
-            for who, trait in missing:
-                samples = self._samples(who, trait)
-                templates = _make(recognizer, samples)
-                with self._database.write():
-                    if samples and self._samples(who, trait) == samples:
-                        self.put(recognizer, {who: {trait: templates}})
+        with ThreadPoolExecutor(CORES) as makers:
+            while missing := self._missing(keys):
+                for start in range(0, len(missing), BATCH):
+                    self._build(recognizer, missing[start : start + BATCH], makers)
         with self._database.read() as transaction:
             people = self._directory.at(transaction).by_row
             rows = transaction.execute("SELECT person, trait, template_key FROM templates WHERE content IS NULL")
@@ -146,6 +147,14 @@ class Templates:
                     f"DELETE FROM templates WHERE trait = ? AND template_key NOT IN ({', '.join('?' * len(kept))})",
                     (trait, *(keys[trait] for keys in kept)),
                 )
+
+    def _build(self, recognizer: Recognizer, wanted: Sequence[tuple[str, Trait]], makers: Executor) -> None:
+        stored = [self._samples(who, trait) for who, trait in wanted]
+        made = makers.map(partial(_make, recognizer), stored)
+        for (who, trait), samples, templates in zip(wanted, stored, made, strict=True):
+            with self._database.write():
+                if samples and self._samples(who, trait) == samples:
+                    self.put(recognizer, {who: {trait: templates}})
 
     def _missing(self, keys: Mapping[Trait, str]) -> list[tuple[str, Trait]]:
         with self._database.read() as transaction:

@@ -39,6 +39,10 @@ COLUMNS = {
 STATUSES = {"active": "yes", "enabled": "yes", "suspended": "no", "inactive": "no", "disabled": "no", "blocked": "no"}
 DATES = ("valid_from", "valid_until")
 MIDNIGHT = re.compile(r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$", re.IGNORECASE)  # spreadsheets add it to dates
+# Phones and word processors curl apostrophes and lengthen hyphens. A row must still reach its person.
+TYPOGRAPHY = str.maketrans("\u2018\u2019\u02bc\u2010\u2013\u2014", "'''---")
+# What a spreadsheet's number format adds to a card's number: 34,567 or 12.0. But 34.000 could be either.
+NUMBER_FORMAT = re.compile(r"(?<=\d)(?:[,'\s](?=\d{3}\b)|\.(?!000)(?=\d{3}\b)|[.,]00?$)")
 MOST_PROBLEMS = 3  # in one message
 
 
@@ -68,13 +72,16 @@ def plan(
     order = order or dates.evident_order(row.cells.get(column, "") for row in table.rows for column in DATES)
     with site.database.read():
         people, calendar, now = site.people.snapshot().by_name, site.calendar.get(), site.clock.now()
+    plainly = {key.translate(TYPOGRAPHY): key for key in people}
     listed: dict[str, Change] = {}
     problems = []
     for row in table.rows:
         try:
             typed = _typed(row.cells)
             name = names.clean(typed.pop("name"))
-            before = people.get(key := names.fold(name))
+            if (key := names.fold(name)) not in people:
+                key = plainly.setdefault(key.translate(TYPOGRAPHY), key)
+            before = people.get(key)
             if key in listed:
                 raise InputError(f"{name} is also on line {listed[key].line}")
             start = before or Person(name=name, added=now)
@@ -129,5 +136,5 @@ def _typed(cells: dict[str, str]) -> dict[str, str]:
             raise InputError("active: is empty; write yes or no")
         typed["suspended"] = "no" if fields.truth(STATUSES.get(names.fold(active), active)) else "yes"
     if cells.get("facility") and cells.get("card"):
-        typed["card"] = f"{cells['facility']}-{cells['card']}"
+        typed["card"] = "-".join(NUMBER_FORMAT.sub("", cells[part]) for part in ("facility", "card"))
     return typed | {field: MIDNIGHT.sub("", typed[field]) for field in DATES if field in typed}

@@ -49,6 +49,17 @@ def test_a_table_as_offices_save_it_reads_like_a_clean_one(site, content):
     assert preview(site, content) == preview(site, CLEAN)
 
 
+def test_a_curled_apostrophe_suspends_the_person_and_adds_no_namesake(site):
+    manage.change_person(site, "ada", {"name": "Ada O'Neil-Roy"}, "me")
+    table = "name,suspended\nAda O\u2019Neil\u2013Roy,yes"
+    assert preview(site, table) == {"Ada O'Neil-Roy": {"suspended": ("no", "yes")}}
+
+
+@pytest.mark.parametrize("number", ["34567.0", "34,567", "34.567", "34\u00a0567", "34,567.00"])
+def test_a_number_format_changes_no_card(site, number):
+    assert preview(site, f"name;facility;card\nada;12.0;{number}") == {"ada": {"card": ("", "12-34567")}}
+
+
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
@@ -57,6 +68,7 @@ def test_a_table_as_offices_save_it_reads_like_a_clean_one(site, content):
         ("name,groups\ncy,Nite", "line 2: groups: there is no group 'Nite'"),
         ("name\ncy\n\nCY", "line 4: CY is also on line 2"),
         ("name,card\ncy,1-2\nada,1-00002", "can't have the same card"),
+        ("name,facility,card\ncy,1,34.000", "line 2: card: '1-34.000' is not a facility"),
         ("name,card\ncy,300-1", "line 2: card: '300-1' is not a facility"),
         ("name,rule\ncy,face", "line 2: rule: face has no fingerprint"),
         ("name,suspended\ncy,maybe", "neither yes nor no"),

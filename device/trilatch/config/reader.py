@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 
 import msgspec
@@ -12,20 +13,41 @@ from trilatch.config.root import Config
 from trilatch.errors import InputError
 
 LARGEST_FILE = 1_000_000  # bytes
+SPELLINGS = {
+    "int": "a whole number, without quotes",
+    "float": "a number, without quotes",
+    "bool": "true or false, without quotes",
+    "str": "text in quotes",
+    "array": 'a list, such as ["one", "two"]',
+    "object": "a [table] of keys",
+}
 
 
 def load(path: Path) -> Config:
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path}: larger than {LARGEST_FILE // 1_000_000} MB, so not a settings file")
     try:
-        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Config)
+        text = path.read_text("utf-8-sig")
+        return msgspec.convert(tomllib.loads(text), Config)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}: line {line} is not UTF-8 text; save the file as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from error
+        raise InputError(f"{path}: not valid TOML: {error}{_hint(str(error), text)}") from error
     except msgspec.ValidationError as error:
         raise InputError(f"{path}: {_explain(str(error))}") from error
+
+
+def _hint(complaint: str, text: str) -> str:
+    """For the slips that come of pasting an example into the file."""
+    if twice := re.match(r"Cannot declare \('(\w+)',\) twice", complaint):
+        return f"; move these keys into the first [{twice[1]}]"
+    if complaint.startswith("Cannot overwrite a value"):
+        return "; that key is already set above"
+    place = re.search(r"line (\d+), column (\d+)", complaint)
+    if place and (found := text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]) and not found.isascii():
+        return f"; that is a {unicodedata.name(found, 'special character').lower()}, so type it again plainly"
+    return ""
 
 
 def _explain(complaint: str) -> str:
@@ -40,6 +62,8 @@ def _explain(complaint: str) -> str:
         return f"unknown key {name!r}" + "".join(f"; did you mean {match!r}?" for match in meant)
     if isinstance(choices := _type_at(key), inspect.LiteralType):
         return f"{key}: must be one of {', '.join(map(repr, choices.values))}"
+    if mistyped := re.fullmatch(r"Expected `(\w+)(?: \| null)?`, got `\w+`", problem):
+        problem = f"must be {SPELLINGS.get(mistyped[1], mistyped[1])}"
     return f"{key}: {problem}" if key else problem
 
 
@@ -49,4 +73,5 @@ def _type_at(key: str) -> inspect.Type | None:
         fields = found.fields if isinstance(found, inspect.StructType) else ()
         found = next((field.type for field in fields if field.name == name), None)
         found = found.type if isinstance(found, inspect.Metadata) else found
+        found = found.types[0] if isinstance(found, inspect.UnionType) else found  # the other is None
     return found

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -21,6 +22,7 @@ def dispatch(program: str, package: str, summaries: Mapping[str, str], words: Se
     if words and words[0] in summaries:
         return execute(f"{program} {words[0]}", f"{package}.{words[0].replace('-', '_')}", words[1:])
     parser = argparse.ArgumentParser(prog=program)
+    parser.add_argument("--version", action="version", version=_version() if "--version" in words else "")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in summaries.items():
         commands.add_parser(name, help=summary)
@@ -28,8 +30,16 @@ def dispatch(program: str, package: str, summaries: Mapping[str, str], words: Se
     return InputError.exit_status
 
 
+def _version() -> str:
+    from importlib import metadata  # slow to load
+
+    return f"Trilatch {metadata.version('trilatch')}"
+
+
 def execute(program: str, module: str, words: Sequence[str] | None) -> int:
     """Run a command: a module with a docstring, `add_arguments(parser)` and `run(arguments) -> int`."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names come in any script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         command = importlib.import_module(module)
         parser = argparse.ArgumentParser(prog=program, description=command.__doc__)
@@ -39,7 +49,7 @@ def execute(program: str, module: str, words: Sequence[str] | None) -> int:
         notice(f"{program}: {error}")
         return error.exit_status
     except ModuleNotFoundError as error:
-        notice(f"{program}: needs the package {error.name}; install the extra for this job, as the README shows")
+        notice(f"{program}: needs the package {error.name}; install the extra for this job, which the README lists")
         return InputError.exit_status
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again

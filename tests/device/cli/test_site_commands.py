@@ -2,10 +2,11 @@ import io
 import json
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 
-from tests.support import toy
+from tests.support import programs, toy
 from tests.support.sites import run
 
 
@@ -43,6 +44,15 @@ def test_identify_answers_in_the_fixed_form(trilatch):
     assert list(answer["scores"]["bob"]) == ["face", "fingerprint", "voice", "fused"]
     assert answer["scores"]["ada"]["face"] > answer["scores"]["bob"]["face"]
     assert answer["scores"]["ada"]["voice"] is None
+
+
+def test_names_print_in_any_locale(trilatch):
+    trilatch("people", "add", "Zoë 李")
+    assert "Zoë 李" in programs.run("trilatch", "people", "list", "--csv", PYTHONIOENCODING="ascii")
+
+
+def test_it_tells_its_version():
+    assert programs.run("trilatch", "--version") == f"Trilatch {metadata.version('trilatch')}\n"
 
 
 def test_a_damaged_recording_gets_a_notice_though_the_grant_does_not_need_it(trilatch, tmp_path):

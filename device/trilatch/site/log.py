@@ -13,7 +13,6 @@ from trilatch.site.clock import Clock
 from trilatch.site.database import Database, StorageError, Transaction
 from trilatch.site.directory import Directory, Entry, Snapshot
 from trilatch.site.log_query import EPOCH, MILLISECOND, EventFilter, find, milliseconds
-from trilatch.site.verdict import Verdict
 
 PAGE = 50  # events
 BATCH = 1_000  # events read or dropped in one transaction, so that the door never waits long
@@ -66,12 +65,6 @@ class Log:
         except StorageError:
             return False
         return True
-
-    def append_verdict(self, verdict: Verdict) -> Event:
-        person = verdict.person or verdict.stopped
-        return self.append(
-            "granted" if verdict.granted else "refused", verdict.reason, person=person.id if person else None
-        )
 
     def search(self, wanted: EventFilter = EVERYTHING, before: int | None = None, limit: int = PAGE) -> list[Event]:
         """Newest first. For the next page, pass the last sequence number as `before`."""

@@ -32,14 +32,13 @@ def live_face(person):
     return np.concatenate([toy.sample("face", person, take) for take in (7, 8)])
 
 
-def test_a_schedule_stops_a_recognized_person_and_the_log_names_them(site, clock):
+def test_a_schedule_stops_a_recognized_person_and_the_verdict_names_them(site, clock):
     office_hours(site)
     assert visit(site, "ada").granted
     clock.advance(hours=6)
     verdict = visit(site, "ada")
     assert (verdict.reason, verdict.person, verdict.stopped.name) == ("outside hours", None, "ada")
-    assert site.log.append_verdict(verdict).name == "ada"
-    assert site.log.append_verdict(visit(site, "eve")).name is None
+    assert visit(site, "eve").stopped is None
     assert visit(site, "bob").granted
 
 

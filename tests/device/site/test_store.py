@@ -48,7 +48,7 @@ def pieces_of(site, name):
 
 def test_no_file_holds_a_name_sample_or_template_in_the_clear(site):
     person, _ = site.enroll("Wilhelmina", samples_of("w"), consent="signed in ink")
-    site.log.append_verdict(visit(site, "w"))
+    site.log.append("granted", "recognized", person=visit(site, "w").person.id)
     clear = [b"Wilhelmina", b"wilhelmina", b"signed in ink"]
     clear += [sample.parts[0][-200:-150] for sample in site.samples.of(person.id)]
     clear += [each["toy"]["vector"].tobytes()[:32] for each in site.templates.of(person.id).values()]

@@ -239,6 +239,7 @@ def test_a_suspension_stops_at_once_and_earns_no_delay(door):
     door.show("ada")
     door.touch("ada")
     assert door.answers() == [("refused", "suspended")]
+    assert door.site.log.search(limit=1)[0].name == "ada"
     assert door.reception.delay.failures(door.bench.now) == 0
 
 

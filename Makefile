@@ -3,8 +3,11 @@ BIN := .venv/bin
 
 TRIAL ?= ../shared/data/trial/good
 POPULATION ?= ../shared/data/train
+DOOR_TRIAL ?= ../shared/acceptance/door_trial.py
+TRIALS ?= $(TRIAL) $(dir $(TRIAL))harsh
+MEASURE := TRILATCH_BACKBONES=build/backbones OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test lint bench backbones
+.PHONY: demo test lint bench replay soak backbones
 
 demo: .venv/train
 	$(BIN)/trilatch-lab demo
@@ -19,9 +22,16 @@ lint: .venv/test
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
+# These three are explained in docs/speed.md.
 bench: backbones
-	$(BIN)/train-and-export --out build/bundle --backbones build/backbones
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks.speed build/bundle $(TRIAL) $(POPULATION)
+	$(MEASURE) $(BIN)/python -m tests.benchmarks.speed $(TRIAL) $(POPULATION)
+
+replay: backbones
+	$(MEASURE) $(BIN)/train-and-export --out build/bundle
+	$(MEASURE) $(BIN)/python -m tests.benchmarks.door_replay build/bundle $(DOOR_TRIAL) $(TRIALS)
+
+soak: .venv/test
+	$(MEASURE) $(BIN)/python -m tests.benchmarks.soak stepped
 
 # For tests and benchmarks only; see docs/backbones.md.
 backbones: .venv/test

@@ -11,14 +11,16 @@ from tests.benchmarks.service_times import TRILATCH
 from trilatch.site.site import Site
 
 SIZES = (100, 1_000)
+MAY_SAY_NO = ("doctor",)  # there is no hardware
+PASSPHRASE = "only for a benchmark"
 
 
-def run(folder, *words):
+def run(program, *words, **settings):
     """CPU milliseconds, and what it printed."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    settings = os.environ | {"TRILATCH_SITE": str(folder), "TRILATCH_PASSPHRASE": "only for a benchmark"}
-    done = subprocess.run([TRILATCH, *words], env=settings, capture_output=True, check=False)
-    if done.returncode > 1:
+    settings = os.environ | {"TRILATCH_PASSPHRASE": PASSPHRASE} | settings
+    done = subprocess.run([TRILATCH.with_name(program), *words], env=settings, capture_output=True, check=False)
+    if done.returncode and words[0] not in MAY_SAY_NO:
         raise SystemExit(done.stderr.decode())
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return 1000 * (sum(after[:2]) - sum(before[:2])), done.stdout
@@ -30,7 +32,8 @@ def _command_times(folder, trial, bundle):
         word for trait, files in trial.probes[trial.strangers[0]].items() for word in (f"--{trait}", *files[:3])
     ]
     table, backup = folder.with_suffix(".csv"), folder.with_suffix(".backup")
-    table.write_bytes(run(folder, "people", "list", "--csv")[1])
+    trilatch = partial(run, "trilatch", TRILATCH_SITE=str(folder))
+    table.write_bytes(trilatch("people", "list", "--csv")[1])
     commands = {
         "--help": [],
         "init": ["--site", folder.with_suffix(".new"), "--bundle", bundle],
@@ -53,7 +56,7 @@ def _command_times(folder, trial, bundle):
         "restore": [backup, "--site", folder.with_suffix(".restored")],
     }
     for command, rest in commands.items():
-        yield f"`trilatch {command}`", run(folder, *command.split(), *rest)[0]
+        yield f"`trilatch {command}`", trilatch(*command.split(), *rest)[0]
 
 
 def _api_times(folder, trial):

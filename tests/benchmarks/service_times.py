@@ -1,5 +1,6 @@
 """The running service on simulated hardware: what it takes of the machine, and how soon it opens."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -14,20 +15,21 @@ from unittest import mock
 import numpy as np
 import psutil
 
+from tests.support.replay import capture_to_relay
 from trilatch import media
 from trilatch.recognition import budgets
 from trilatch.simulation.rig import Rig, Visitor, until
-from trilatch.site.site import Site
+from trilatch.site.site import DATABASE, Site
 from trilatch.terminal.service import Terminal
-from trilatch.terminal.sight import BURST
-from trilatch.traits import Trait
+from trilatch.traits import SAMPLE_RATE
 
 TRILATCH = Path(sys.executable).with_name("trilatch")
 SIZES = (1_000, 10_000)
-SETTLE_SECONDS = 12  # for the sensors to start, and the database's check to end
-IDLE_SECONDS = 15
+SETTLE_SECONDS = 8  # for the sensors to start, and the database's check to end
+IDLE_SECONDS = 10
 VISITS = 30
 FORCED_VISITS = 5
+BRIEF_SECONDS = 2  # of speech, which is over and read before the print is in
 
 
 @contextmanager
@@ -66,16 +68,22 @@ def visitor(files):
 
 
 def peak_megabytes(folder, trial):
-    """After a grant, and a stranger whose frames all differ, so that whole bursts are read and every network runs."""
+    """After a grant, and a stranger who moves and talks on, so that whole bursts and a long recording are read."""
     member, stranger = visitor(trial.genuine(1)[0]), visitor(trial.foreign()[0])
-    moving = np.concatenate([np.roll(stranger.face, shift, axis=2) for shift in range(BURST)])
+    moving = np.concatenate([np.roll(stranger.face, shift, axis=2) for shift in range(2)])
     words = [sys.executable, "-m", "tests.benchmarks.visited_service", folder]
     with psutil.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        for each in (member, replace(stranger, face=moving), member):
+        for each in (member, replace(stranger, face=moving, voice=np.tile(stranger.voice, 3))):
             pickle.dump(each, process.stdin)
             process.stdin.flush()
             process.stdout.readline()
         return megabytes(process, "VmHWM")
+
+
+def uncache(path):
+    """As after a power cut."""
+    with path.open("rb") as file:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def footprint(sites, trial):
@@ -88,6 +96,7 @@ def footprint(sites, trial):
         "Peak, MB (sum of RSS)",
     )
     for folder, size in zip(map(sites.folder, SIZES), SIZES, strict=True):
+        uncache(folder / DATABASE)
         start = time.monotonic()
         with service(folder) as process:
             ready, starting = time.monotonic() - start, sum(process.cpu_times()[:2])
@@ -108,33 +117,35 @@ def footprint(sites, trial):
 
 def wire(sites, trial):
     """By the wall clock, so it needs a quiet machine."""
-    visits = [{trait: files[trait] for trait in (Trait.FACE, Trait.FINGERPRINT)} for files in trial.genuine(1)[:VISITS]]
+    visits = [visitor(files) for files in trial.genuine(1)[:VISITS]]
+    silent = [replace(each, voice=None) for each in visits[:FORCED_VISITS]]
+    brief = [replace(each, voice=each.voice[: BRIEF_SECONDS * SAMPLE_RATE]) for each in visits[:FORCED_VISITS]]
     with Site.open(sites.folder(100)) as site, Rig(site.config) as rig, Terminal(site, rig.parts()) as terminal:
 
         def play(attempts):
             """Seconds from the capture: to the print's last byte, and to the relay, for each grant."""
-            for files in attempts:
+            for each in attempts:
                 rig.wait_for_turn(terminal, locked=True)
-                notice = rig.play(terminal, visitor(files))
+                notice = rig.play(terminal, each)
                 until(lambda: rig.sensor.sent_at > rig.sensor.captured_at, 10)
                 if notice and notice.kind == "granted":
-                    relay = max(each.seconds for each in rig.pins.history(rig.config.door.relay_pin) if each.level)
-                    yield rig.sensor.sent_at - rig.sensor.captured_at, relay - rig.sensor.captured_at
+                    yield rig.sensor.sent_at - rig.sensor.captured_at, capture_to_relay(rig)
 
         usual = list(play(visits))
         with ExitStack() as forced:
             forced.enter_context(mock.patch("trilatch.terminal.fingers.EARLY_SHARES", ()))
-            whole = list(play(visits[:FORCED_VISITS]))
+            whole = list(play(silent))
             forced.enter_context(mock.patch("trilatch.recognition.recognizer.look_cost", _no_glance_suffices))
-            minutiae = list(play(visits[:FORCED_VISITS]))
-    yield "Face and print, R307 at 115,200 baud", "Grants", "Median, s", "Slowest, s"
+            minutiae, spoken = list(play(silent)), list(play(brief))
+    yield "R307 at 115,200 baud", "Grants", "Median, ms", "Slowest, ms"
     for label, seconds in {
         "Capture to the print's last byte": [sent for sent, _ in usual],
         "Capture to relay": [relay for _, relay in usual],
         "Last byte to relay, if a glance at the whole print settles it": [relay - sent for sent, relay in whole],
         "Last byte to relay, if the minutiae are needed too": [relay - sent for sent, relay in minutiae],
+        "The same, with a voice's candidates to compare as well": [relay - sent for sent, relay in spoken],
     }.items():
-        yield label, str(len(seconds)), f"{median(seconds):.2f}", f"{max(seconds):.2f}"
+        yield label, str(len(seconds)), f"{1000 * median(seconds):,.0f}", f"{1000 * max(seconds):,.0f}"
 
 
 def _no_glance_suffices(look, glance):

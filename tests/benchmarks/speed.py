@@ -1,4 +1,4 @@
-"""Prints the tables of docs/speed.md.
+"""Builds the starter bundle, and prints the tables of docs/speed.md.
 
 TRIAL holds enroll/ and probe/, two data sets; someone who is only in probe/ is a stranger. POPULATION is a data set of
 other people, from whom generated ones are drawn.
@@ -11,61 +11,60 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import attempt_times, command_times, crowd, service_times
-from tests.benchmarks.trial import Trial
-from tests.support.replay import enrolled_site
+from tests.benchmarks import attempt_times, command_times, crowd, service_times, upkeep_times
+from tests.benchmarks.trial import KEEP, Trial, members_site, print_table
 from trilatch import dataset
-from trilatch.recognition.bundle import Bundle
+from trilatch.site import vector_blocks
 from trilatch.site.site import Site
 
-PARTS = ("attempts", "growth", "service", "wire", "commands")
+PARTS = ("attempts", "growth", "commands", "upkeep", "service", "wire")
 
 
 class Sites:
     """The trial's members among generated people. Real templates are slow to make, so they are kept between runs."""
 
-    def __init__(self, arguments, trial, scratch):
-        self._scratch = scratch
-        kept = arguments.keep / f"{Bundle.open(arguments.bundle).digest[:16]}-{arguments.trial.name}"
-        self._members, donors = kept / "site", kept / "donors"
-        if not donors.exists():
-            shutil.rmtree(kept, ignore_errors=True)
-            with enrolled_site(self._members, arguments.bundle, trial.members) as site:
+    def __init__(self, arguments, bundle, scratch):
+        self._scratch, self.members = scratch, members_site(arguments.keep, bundle, arguments.trial)
+        if not (donors := self.members.with_name("donors")).exists():
+            with Site.open(self.members) as site:
                 donors.write_bytes(pickle.dumps(crowd.donors(site.gate.warm(), dataset.scan(arguments.population))))
         self.donors = pickle.loads(donors.read_bytes())
 
     def folder(self, size):
         if not (folder := self._scratch / str(size)).exists():
-            with Site.open(shutil.copytree(self._members, folder)) as site:
+            with Site.open(shutil.copytree(self.members, folder)) as site:
                 crowd.fill(site, size, self.donors)
+                vector_blocks.pack(site.database)  # as a running terminal does within a minute
         return folder
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("bundle", "trial", "population"):
+    for name in ("trial", "population"):
         parser.add_argument(name, type=Path, metavar=name.upper())
+    parser.add_argument("--bundle", type=Path, help="measure this one, and build none")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--keep", type=Path, default=Path("build/bench"), help="for what later runs can use again")
+    parser.add_argument("--keep", type=Path, default=KEEP, help="for what later runs can use again")
     arguments = parser.parse_args()
     if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
-        parser.error("set OPENBLAS_NUM_THREADS=1, as the installed service does")
+        parser.error("set OPENBLAS_NUM_THREADS=1, as the trilatch command does")
     trial = Trial(arguments.trial)
-    with tempfile.TemporaryDirectory() as scratch:
-        sites = Sites(arguments, trial, Path(scratch))
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        if not (bundle := arguments.bundle):
+            milliseconds, _ = command_times.run("train-and-export", "--out", bundle := scratch / "starter")
+            print(f"`train-and-export` built the starter in {milliseconds / 1000:.0f} s of CPU time.", flush=True)
+        sites = Sites(arguments, bundle, scratch)
         tables = {
             "attempts": lambda: attempt_times.against_usual(sites, trial, arguments.keep.absolute() / "usual"),
             "growth": lambda: attempt_times.growth(sites, trial),
-            "service": lambda: service_times.footprint(sites, trial),
             "wire": lambda: service_times.wire(sites, trial),
-            "commands": lambda: command_times.commands(sites, trial, arguments.bundle, Path(scratch)),
+            "service": lambda: service_times.footprint(sites, trial),
+            "commands": lambda: command_times.commands(sites, trial, bundle, scratch),
+            "upkeep": lambda: upkeep_times.upkeep(sites, trial, bundle, scratch),
         }
         for part in arguments.only:
-            rows = tables[part]()
-            heading = next(rows)
-            print(f"\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|", flush=True)
-            for row in rows:
-                print(f"| {' | '.join(row)} |", flush=True)
+            print_table(tables[part]())
 
 
 if __name__ == "__main__":

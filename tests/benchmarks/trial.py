@@ -1,9 +1,15 @@
-"""A trial's people and their attempts."""
+"""A trial's people, their site and their attempts."""
 
 import csv
+import shutil
+from pathlib import Path
 
+from tests.support.replay import enrolled_site
 from trilatch import dataset
+from trilatch.recognition.bundle import Bundle
 from trilatch.traits import Trait
+
+KEEP = Path("build/bench")
 
 
 class Trial:
@@ -20,6 +26,23 @@ class Trial:
 
     def foreign(self):
         return [self.files(name) for name in self.strangers]
+
+
+def members_site(keep, bundle, trial):
+    """The folder of a site with the trial's members. They are slow to enroll, so it is kept between runs."""
+    folder = keep / f"{Bundle.open(bundle).digest[:16]}-{trial.name}" / "site"
+    if not folder.exists():
+        shutil.rmtree(draft := folder.with_name("draft"), ignore_errors=True)
+        enrolled_site(draft, bundle, dataset.scan(trial / "enroll")).close()
+        draft.rename(folder)
+    return folder
+
+
+def print_table(rows):
+    heading = next(rows)
+    print(f"\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
 
 
 def write_attempts(path, attempts):

@@ -1,15 +1,15 @@
 """Plays a trial's people through the whole service, beside what `identify` answers for the same files."""
 
 import sys
+from typing import NamedTuple
 
-from trilatch import dataset, media
+from trilatch import media
 from trilatch.config.door import DoorSettings
 from trilatch.config.root import Config
 from trilatch.simulation.rig import Rig, Visitor
 from trilatch.site.enrollment import EnrollmentRefusedError
 from trilatch.site.site import Site
 from trilatch.terminal.service import Terminal
-from trilatch.traits import Trait
 
 
 def enrolled_site(folder, bundle, people):
@@ -22,27 +22,23 @@ def enrolled_site(folder, bundle, people):
     return site
 
 
-def visits(trial, members, takes):
-    """Each member with all three traits and some with no face, and every stranger spread among them."""
-    probes = {person.name: person.files for person in dataset.scan(trial / "probe")}
-    strangers = sorted(probes.keys() - {path.name for path in (trial / "enroll").iterdir()})
-    for take in takes:
-        for number, member in enumerate(members):
-            yield "genuine", {trait: probes[member][trait][take] for trait in Trait}
-            if number % 3 == 0:
-                yield (
-                    "stranger",
-                    {trait: probes[strangers[number // 3 % len(strangers)]][trait][take] for trait in Trait},
-                )
-            elif number % 3 == 1:
-                yield "no face", {trait: probes[member][trait][take] for trait in (Trait.FINGERPRINT, Trait.VOICE)}
+class Played(NamedTuple):
+    expected: str | None  # whom `identify` admits
+    admitted: str | None
+    seconds: float | None  # from the capture to the relay
 
 
-def replay(site, planned, paced=False):
-    """Yields each visit's kind and files, and whom `identify` and the service admit."""
+def capture_to_relay(rig):
+    """Seconds, for the latest grant."""
+    opened_at = max(seconds for seconds, level in rig.pins.history(rig.config.door.relay_pin) if level)
+    return opened_at - rig.sensor.captured_at
+
+
+def replay(site, visits, paced=False):
+    """Each visit is a file for each trait that is shown."""
     with Rig(site.config, paced=paced) as rig, Terminal(site, rig.parts()) as terminal:
-        for kind, files in planned:
+        for files in visits:
             samples = {trait.value: media.load(trait, path) for trait, path in files.items()}
             expected, answer = site.identify(**samples).person, rig.play(terminal, Visitor(**samples))
             admitted = answer.person if answer and answer.kind == "granted" else None
-            yield kind, files, expected and expected.name, admitted and admitted.name
+            yield Played(expected and expected.name, admitted and admitted.name, admitted and capture_to_relay(rig))

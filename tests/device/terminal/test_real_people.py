@@ -4,7 +4,8 @@ from contextlib import closing
 
 import numpy as np
 
-from tests.support.replay import enrolled_site, replay, visits
+from tests.benchmarks.trial import Trial
+from tests.support.replay import enrolled_site, replay
 from trilatch import dataset, media
 from trilatch.config.sensors import FingerprintSettings
 from trilatch.hardware.fingerprint.sensor import FingerprintSensor
@@ -18,18 +19,14 @@ FINGER = Trait.FINGERPRINT
 
 
 def test_people_get_the_decisions_of_identify(tmp_path, real_bundle, shared_data):
-    """Members stay silent: a recorded voice is not the file's, sample for sample, so a borderline one may differ."""
-    trial = shared_data / "trial" / "good"
-    people = dataset.scan(trial / "enroll")[:4]
-    planned = [
-        (kind, {trait: path for trait, path in files.items() if kind == "stranger" or trait is not Trait.VOICE})
-        for kind, files in visits(trial, [person.name for person in people], takes=[0])
-        if kind != "no face"
-    ]
+    trial = Trial(shared_data / "trial" / "good")
+    people = trial.members[:4]
+    visits = [*(trial.files(person.name) for person in people[:2]), trial.foreign()[0]]
+    visits.append(trial.files(people[3].name, traits=(FINGER, Trait.VOICE)))
     with enrolled_site(tmp_path, real_bundle, people) as site:
-        played = list(replay(site, planned))
-    assert [admitted for *_, admitted in played] == [expected for *_, expected, _ in played]
-    assert {kind for kind, *_, admitted in played if admitted} == {"genuine"}
+        expected, admitted, _ = zip(*replay(site, visits), strict=True)
+    assert admitted == expected
+    assert admitted[:3] == (people[0].name, people[1].name, None)
 
 
 def test_a_finger_enrolled_on_an_optical_sensor_is_known_on_a_capacitive_one(real_bundle, shared_data):

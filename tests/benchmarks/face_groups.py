@@ -2,8 +2,9 @@
 
 Usage: python tests/benchmarks/face_groups.py BUNDLE ../shared/data
 
-Each person is enrolled from their first photo or burst, and tried with the others. Everyone is compared alone, as a
-stranger to the rest.
+Each person is enrolled from their first photo or burst, and tried with the others. A score depends on who else is
+enrolled, so each group is tried at three sites: of their whole set, of one person at a time, and of one person among
+100 others whom other cameras took.
 """
 
 import sys
@@ -15,55 +16,74 @@ import numpy as np
 from trilatch import media
 from trilatch.recognition.budgets import GATES, look_cost
 from trilatch.recognition.bundle import Bundle
+from trilatch.recognition.gallery import Gallery
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.traits import Trait
-from trilatch_training.error_rates import counted, per_cent
-from trilatch_training.scoring import read
+from trilatch_training.error_rates import counted
+from trilatch_training.scoring import enroll_files, read
 from trilatch_training.shares import read_groups
 
 SMALLEST_GROUP = 8
+OTHERS = 100
+GATE = GATES[Trait.FACE] + look_cost(1)
 
 
-def report(recognizer, samples, groups):
+def site(people):
+    return Gallery({str(number): {Trait.FACE: templates} for number, templates in enumerate(people)})
+
+
+def report(recognizer, others, samples, groups):
     module = recognizer.modules[Trait.FACE]
-    readings = {name: [read(module, media.load(Trait.FACE, path)) for path in paths] for name, paths in samples.items()}
-    templates = [module.enroll(each[:1]) for each in readings.values()]
-    gate = GATES[Trait.FACE] + look_cost(1)
-    # accepts[i, j]: how many of person i's probes pass as person j
-    accepts = np.array(
-        [
-            [sum(recognizer.compare(probe, [one]).evidence[0] >= gate for probe in each[1:]) for one in templates]
-            for each in readings.values()
-        ]
-    )
-    probes = np.array([len(each) - 1 for each in readings.values()])
+    readings = [[read(module, media.load(Trait.FACE, path)) for path in paths] for paths in samples.values()]
+    templates, probes = [module.enroll(each[:1]) for each in readings], [each[1:] for each in readings]
+
+    def accepts(sites):
+        """At [i, j]: how many of person i's probes pass as person j."""
+        enrolled = list(zip(templates, sites, strict=True))
+        return np.array(
+            [
+                [sum(recognizer.compare(probe, [one], at).evidence[0] >= GATE for probe in own) for one, at in enrolled]
+                for own in probes
+            ]
+        )
+
+    tables = [
+        accepts([site(templates)] * len(templates)),
+        accepts([site([one]) for one in templates]),
+        accepts([site([one, *others]) for one in templates]),
+    ]
     for group, names in groups.items():
         rows = np.flatnonzero(np.isin(list(samples), names))
-        if len(rows) < SMALLEST_GROUP:
-            continue
-        others = 1 - np.eye(len(rows), dtype=int)
-        wrong, tried = accepts[np.ix_(rows, rows)] * others, probes[rows, None] * others
-        rate = counted(int(wrong.sum()), int(tried.sum()))
-        refused = f"{probes[rows].sum() - accepts[rows, rows].sum()} of {probes[rows].sum()}"
-        print(f"| {group} | {len(rows)} | {wrong.sum()} of {tried.sum()} | {per_cent(rate)} | {refused} |")
+        if len(rows) >= SMALLEST_GROUP:
+            own = sum(len(probes[row]) for row in rows)
+            pairs, within = own * (len(rows) - 1), [table[np.ix_(rows, rows)] for table in tables]
+            wrong = [int(each.sum() - each.trace()) for each in within]
+            cells = [group, len(rows), f"{pairs:,}", *wrong, f"{counted(max(wrong), pairs).high:.2%}"]
+            print("|", " | ".join(map(str, cells)), f"| {own - min(each.trace() for each in within)} of {own} |")
 
 
-def webcam(recognizer, data):
+def webcam(data):
     people = {each.name: sorted(each.iterdir()) for each in sorted(data.glob("liveness/live/*"))}
-    report(recognizer, people, {"NUAA webcam users": list(people)})
+    return people, {"NUAA webcam users": list(people)}
 
 
-def london(recognizer, data):
+def london(data):
     people = {each.parent.name: sorted(each.iterdir()) for each in sorted(data.glob("london/*/face"))}
     groups = defaultdict(list, {"London, everyone": list(people)})
     for name, labels in read_groups(data / "london").items():
         for label in labels:
             groups[f"London, {label}"].append(name)
-    report(recognizer, people, groups)
+    return people, groups
 
 
 if __name__ == "__main__":
     bundle, data = map(Path, sys.argv[1:])
-    print("| Group | People | False accepts | Rate (95% interval) | False rejects |\n|---|---|---|---|---|")
-    for measure in (webcam, london):
-        measure(Recognizer(Bundle.open(bundle)), data)
+    recognizer = Recognizer(Bundle.open(bundle))
+    folders = sorted(data.glob("train/*/face"))[:OTHERS]
+    others = [enroll_files(recognizer.modules[Trait.FACE], sorted(each.iterdir())[:1]) for each in folders]
+    print(
+        "| Group | People | Pairs | False accepts: all enrolled | Alone | Among other cameras "
+        "| 95% upper bound of the worst | False rejects, at worst |\n|---|---|---|---|---|---|---|---|"
+    )
+    for measured in (london, webcam):
+        report(recognizer, others, *measured(data))

@@ -31,9 +31,9 @@ class Doorway:
         self.decisions = []
         decide = self.site.gate.decide
 
-        def recording(recognizer, readings, pin=None, fingerprint_down=False, looks=None):
+        def recording(recognizer, readings, pin=None, fingerprint_down=False, looks=None, voice_first=False):
             self.decisions.append((dict(looks or {}), pin))
-            return decide(recognizer, readings, pin, fingerprint_down, looks)
+            return decide(recognizer, readings, pin, fingerprint_down, looks, voice_first)
 
         self.site.gate.decide = recording
         self.start()

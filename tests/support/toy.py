@@ -107,7 +107,7 @@ def bundle(folder, version=0, shape=Shape.TRIANGULAR, demo=False, refused=0.02, 
     """`version` changes the networks, `shape` only the integrator, and `replace` any files, with matching hashes."""
     calibration = ModuleCalibration(
         {"toy": SubModuleCalibration(slope=(40.0, 0.0), offset=(-20.0, 0.0), weight=1.0)},
-        ImpostorTail(scores=(-20.0, 0.0, 20.0), decades=(0.0, 2.5, 12.0)),
+        ImpostorTail(scores=(-20.0, -6.0, -5.0, 0.0, 20.0), decades=(0.0, 0.03, 0.3, 2.5, 12.0)),
     )
     files = {CALIBRATION: readable_json(dict.fromkeys(Trait, calibration)), **_fusion(shape)}
     for trait in Trait:

@@ -107,7 +107,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(bundle):
 
 
 def test_the_starter_rebuilds_the_same_bundle_without_the_data(bundle, modules, tmp_path):
-    starter.save(modules, tmp_path / "starter")
+    starter.save(modules, SUPPLIES, tmp_path / "starter")
     kept = learn([], SUPPLIES, starter.load(tmp_path / "starter"), seed=0)
     export(kept, [], SUPPLIES, tmp_path / "bundle", seed=0, demo=False)
     assert Bundle.open(tmp_path / "bundle").digest == bundle.digest

@@ -1,5 +1,6 @@
 """The commands end to end, with the real backbones and the shipped parameters."""
 
+import json
 import os
 import runpy
 from types import SimpleNamespace
@@ -8,6 +9,7 @@ import pytest
 from distributed import LocalCluster
 
 from tests.support.programs import BIN, run
+from trilatch.recognition import selftest
 from trilatch.recognition.bundle import Bundle
 from trilatch.site.samples import SUFFIXES, StoredSample
 from trilatch.traits import Trait
@@ -36,6 +38,15 @@ def test_the_starter_has_nine_sub_modules_and_is_small(real_bundle):
     assert [len(names) for names in Bundle.open(real_bundle).manifest.modules.values()] == [3, 3, 3]
     assert sum(file.stat().st_size for file in starter.FOLDER.rglob("*.*")) < 15_000_000
     assert sum(file.stat().st_size for file in real_bundle.rglob("*.*")) < 40_000_000
+
+
+@pytest.mark.parametrize("trait", Trait)
+def test_the_starter_was_made_by_code_that_scores_as_todays_does(real_bundle, trait):
+    """Its thresholds rest on stored scores. If this fails, run `trilatch-lab starter` as docs/training.md says."""
+    then = json.loads((starter.FOLDER / starter.REFERENCE).read_bytes())[trait]
+    now = json.loads((real_bundle / selftest.file_name(trait)).read_bytes())["scores"]
+    for name, scores in then.items():
+        assert now[name] == pytest.approx(scores, rel=0.03, abs=0.01), name
 
 
 @pytest.mark.long(seconds=160)

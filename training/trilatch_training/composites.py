@@ -1,5 +1,6 @@
 """Whole attempts from separate traits. Where a person lacks a trait, they are paired with someone who has it."""
 
+import pkgutil
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,8 +8,9 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from trilatch.recognition.budgets import look_cost
+from trilatch.recognition.budgets import area_cost, look_cost
 from trilatch.recognition.calibration import ModuleCalibration
+from trilatch.recognition.catalog import DESIGNS
 from trilatch.traits import Array, Trait
 from trilatch_training.trials import Trials
 
@@ -24,9 +26,14 @@ class Weighed:
     evidence: Array  # as the door counts a first look
 
     @classmethod
-    def of(cls, trials: Trials, calibration: ModuleCalibration) -> "Weighed":
-        scores = trials.merged(calibration.submodules)
-        return cls(trials, scores, np.maximum(calibration.impostors.evidence(scores) - look_cost(), 0))
+    def of(cls, trait: Trait, trials: Trials, calibration: ModuleCalibration) -> "Weighed":
+        front_end = pkgutil.resolve_name(DESIGNS[trait][next(iter(trials.raw))].front_end)
+        scores, cost = (
+            trials.merged(calibration.submodules),
+            area_cost(front_end.measures, trials.quality) + look_cost(),
+        )
+        evidence = calibration.evidence(scores, trials.quality[trials.probe])
+        return cls(trials, scores, np.maximum(evidence - cost[trials.probe], 0))
 
     def pairs(self, condition: int, genuine: bool) -> Array:
         return np.flatnonzero(

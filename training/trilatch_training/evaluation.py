@@ -52,10 +52,10 @@ class Evaluation:
         self, tests: Mapping[Trait, Trials], calibration: Mapping[Trait, ModuleCalibration], judge: Judge
     ) -> None:
         self.calibration, self.judge = calibration, judge
-        self.traits = {trait: Weighed.of(trials, calibration[trait]) for trait, trials in tests.items()}
+        self.traits = {trait: Weighed.of(trait, trials, calibration[trait]) for trait, trials in tests.items()}
         self.whole = any(each <= set(tests) for each in DEFAULT_RULE.combinations)  # enough traits to open a door
         self._edges = cell_edges(0.1)
-        self._gates = past_gates(self._edges)
+        self._gates = past_gates(self._edges, following=Trait.VOICE if Trait.FACE in tests else None)
 
     @cached_property
     def parts(self) -> dict[tuple[str, str], Accuracy]:

@@ -9,9 +9,11 @@ import msgspec
 from trilatch.commands import notice
 from trilatch.errors import InputError
 from trilatch.recognition.calibration import ModuleCalibration
-from trilatch.traits import Trait
+from trilatch.recognition.catalog import BIASED
+from trilatch.traits import Array, Trait
 from trilatch_training.fitting import Assignment, fit_module
 from trilatch_training.fusion.calibrating import calibrate
+from trilatch_training.fusion.leeway import fit_leeway
 from trilatch_training.fusion.tails import fit_tail, tighten
 from trilatch_training.scoring import GALLERY, Scorer, split
 from trilatch_training.shares import Share, Subject
@@ -24,10 +26,6 @@ from trilatch_training.workbench import lay_out
 FEWEST_CALIBRATING = 20
 FEWEST_IMPOSTOR_PAIRS = 3500
 
-# These see skin tone and build, and unlike the face embedding are not corrected for it. Beside the embedding they
-# would favour look-alikes from small groups, so there they may only speak against a match.
-BIASED = ("eigenfaces", "geometry")
-
 
 @dataclass(frozen=True)
 class Learned:
@@ -39,22 +37,26 @@ class Learned:
 
     @property
     def files(self) -> dict[str, bytes]:
-        return {name: content for each in self.trained.values() for name, content in each.files.items()}
+        return _files(self.trained)
 
     def calibration(self, glancing: Sequence[str] = ()) -> ModuleCalibration:
         whole = self._calibration(list(self.calibrating.raw))
         quick = [name for name in glancing if name in whole.submodules]
-        return msgspec.structs.replace(whole, glance=self._calibration(quick)) if quick else whole
+        return msgspec.structs.replace(whole, glance=self._calibration(quick, glance=True)) if quick else whole
 
-    def _calibration(self, names: Sequence[str]) -> ModuleCalibration:
+    def _calibration(self, names: Sequence[str], glance: bool = False) -> ModuleCalibration:
         trials = self.calibrating.only(names)
         submodules = calibrate(trials, BIASED if "embedding" in names else ())
-        # The thresholds don't count on what speaks only against: a look-alike gets past those.
-        in_favour = {name: each for name, each in submodules.items() if not each.only_against}
-        tail = fit_tail(trials, trials.merged(in_favour))
+        # A glance sees strips of prints, which are like neither condition.
+        leeway = None if glance else fit_leeway(trials, trials.merged(submodules))
+
+        def ranked(pairs: Trials) -> Array:
+            return pairs.merged(submodules) + (leeway(pairs.quality)[pairs.probe] if leeway else 0)
+
+        tail = fit_tail(trials, ranked(trials))
         if self.tightening:
-            tail = tighten(tail, self.tightening, self.tightening.merged(in_favour))
-        return ModuleCalibration(submodules, tail)
+            tail = tighten(tail, self.tightening, ranked(self.tightening))
+        return ModuleCalibration(submodules, tail, leeway=leeway)
 
 
 def learn(
@@ -91,8 +93,11 @@ def learn(
 
 
 def scorer(trait: Trait, trained: Mapping[str, Trained], supplies: Supplies) -> Scorer:
-    files = {name: content for each in trained.values() for name, content in each.files.items()}
-    return Scorer(trait, tuple(trained), lay_out(supplies.of(trait) | files))
+    return Scorer(trait, tuple(trained), lay_out(supplies.of(trait) | _files(trained)))
+
+
+def _files(trained: Mapping[str, Trained]) -> dict[str, bytes]:
+    return {name: content for each in trained.values() for name, content in each.files.items()}
 
 
 def _enough(trait: Trait, people: Sequence[Subject]) -> bool:
@@ -104,10 +109,11 @@ def _enough(trait: Trait, people: Sequence[Subject]) -> bool:
 
 def _prove(trait: Trait, trained: Mapping[str, Trained], people: Sequence[Subject], supplies: Supplies) -> Learned:
     module = scorer(trait, trained, supplies)
-    calibrating = module.trials([each for each in people if each.share is Share.CALIBRATE], f"{trait}, to calibrate")
+    shares = {share: [each for each in people if each.share is share] for share in Share}
+    calibrating = module.trials(shares[Share.CALIBRATE], f"{trait}, to calibrate", extras=shares[Share.FIT])
     if calibrating is None or not (calibrating.answered & calibrating.genuine).any():
         raise InputError(f"too few of the {trait} samples are good enough to compare")
-    testing = module.trials([each for each in people if each.share is Share.TEST], f"{trait}, to test")
+    testing = module.trials(shares[Share.TEST], f"{trait}, to test")
     return Learned(trained, calibrating, testing)
 
 

@@ -30,7 +30,6 @@ from trilatch_training.scoring import enroll_files, read, split
 from trilatch_training.shares import Subject
 from trilatch_training.supplies import Supplies
 from trilatch_training.trials import Trials
-from trilatch_training.workbench import trait_part
 
 FEW_PAIRS = 3
 PROOF_TOLERANCE = 1e-2  # in a log-likelihood ratio
@@ -46,7 +45,7 @@ def export(
 
     notice("calibrating, and tuning the integrator")
     calibration = {trait: each.calibration(GLANCING.get(trait, ())) for trait, each in modules.items()}
-    weighed = {trait: Weighed.of(each.calibrating, calibration[trait]) for trait, each in modules.items()}
+    weighed = {trait: Weighed.of(trait, each.calibrating, calibration[trait]) for trait, each in modules.items()}
     integrator, tuning = tune(weighed, seed)
     judge = Judge(integrator, thresholds(integrator))
 
@@ -64,7 +63,8 @@ def export(
         FINDINGS: msgspec.json.encode(findings),
     }
     for trait, each in modules.items():
-        files |= supplies.of(trait) | each.files | {selftest.file_name(trait): _self_test(trait, each, supplies)}
+        files |= supplies.of(trait) | each.files
+        files[selftest.file_name(trait)] = readable_json(scorer(trait, each.trained, supplies).self_test())
     files["licences.json"] = readable_json(
         {name: text for name, text in supplies.licence_texts.items() if name in files}
     )
@@ -85,12 +85,6 @@ def export(
     report = Report(manifest, evaluation, findings, subjects)
     write_bundle(out, manifest, files, report.html(), partial(_prove, modules, subjects))
     return report
-
-
-def _self_test(trait: Trait, learned: Learned, supplies: Supplies) -> bytes:
-    synthetic = trait_part(trait, "synthetic")
-    samples = [*synthetic.samples(0, 2), *synthetic.samples(1, 1)]
-    return readable_json(selftest.record(scorer(trait, learned.trained, supplies).module, samples))
 
 
 def _prove(modules: Mapping[Trait, Learned], subjects: Sequence[Subject], bundle: Bundle) -> None:

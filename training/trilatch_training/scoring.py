@@ -1,5 +1,6 @@
 """Enrolls people and scores their other samples, clean and degraded, with the terminal's own code."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,7 @@ import numpy as np
 
 from trilatch import media
 from trilatch.errors import PoorSampleError
+from trilatch.recognition import selftest
 from trilatch.recognition.module import Module, Reading, Templates, pack_templates, unpack_templates
 from trilatch.traits import Array, Sample, Trait
 from trilatch_training import cache
@@ -21,7 +23,7 @@ from trilatch_training.workbench import feature_code, open_module, trait_part
 ENROLLED_SAMPLES = 3  # as at a terminal
 MOST_PROBES = 12  # a person; more would cost time and add little, as one person's samples err together
 # People in one gallery. Work then grows with the number of people, not with its square.
-GALLERY = {Trait.FACE: 64, Trait.FINGERPRINT: 48, Trait.VOICE: 64}
+GALLERY = {Trait.FACE: 64, Trait.FINGERPRINT: 48, Trait.VOICE: 128}
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,16 @@ class Scorer:
     def module(self) -> Module:
         return open_module(self.trait, self.names, self.folder)
 
-    def trials(self, subjects: Sequence[Subject], label: str) -> Trials | None:
-        """None if no two people of one data set can be compared."""
+    def trials(self, subjects: Sequence[Subject], label: str, extras: Sequence[Subject] = ()) -> Trials | None:
+        """None if no two people of one data set can be compared.
+
+        `extras` fill the gallery of a data set that has too few people, and never probe. The more pairs of people there
+        are, the less a threshold hangs on whether two look-alikes happen to be among them.
+        """
         subjects = [each for each in subjects if self.trait in each.person.files]
+        probing = {each.number for each in subjects if split(each, self.trait)[1]}
+        for source, count in Counter(each.source for each in subjects).items():
+            subjects += [each for each in extras if each.source == source][: max(GALLERY[self.trait] - count, 0)]
         setting = cache.digest(feature_code(self.trait), cache.source_digest(__name__), self.names, self.folder.name)
         packed = in_parallel(f"{label}: enrolling", partial(self._enroll, setting), subjects)
         enrolled = [(subject, templates) for subject, templates in zip(subjects, packed, strict=True) if templates]
@@ -46,8 +55,12 @@ class Scorer:
         for members in self._galleries(enrolled):
             gallery = {subject.number: templates for subject, templates in members}
             key = cache.digest(setting, list(gallery), *gallery.values())
-            tasks += [(key, subject, gallery) for subject, _ in members if split(subject, self.trait)[1]]
+            tasks += [(key, subject, gallery) for subject, _ in members if subject.number in probing]
         return Trials.joined(in_parallel(f"{label}: scoring", self._score, tasks)) if tasks else None
+
+    def self_test(self) -> selftest.SelfTest:
+        synthetic = trait_part(self.trait, "synthetic")
+        return selftest.record(self.module, [*synthetic.samples(0, 2), *synthetic.samples(1, 1)])
 
     def _galleries(self, enrolled: list[tuple[Subject, bytes]]) -> Iterator[list[tuple[Subject, bytes]]]:
         """Each from one data set, with the members of a group side by side, since they are the closest impostors."""

@@ -54,5 +54,5 @@ def trait_part(trait: Trait, name: str) -> ModuleType:
 
 def feature_code(trait: Trait) -> str:
     """A digest of all the code between a file and its scores."""
-    shared = ("trilatch.media", "trilatch.recognition.module", "trilatch.recognition.submodule")
-    return cache.source_digest(*shared, f"trilatch.recognition.{trait}", f"trilatch_training.{trait}.degrade")
+    recognition = (f"trilatch.recognition.{name}" for name in ("likeness", "module", "submodule", trait))
+    return cache.source_digest("trilatch.media", *recognition, f"trilatch_training.{trait}.degrade")

@@ -1,6 +1,7 @@
 """The error budgets, and the thresholds that follow from them."""
 
 import math
+from collections.abc import Sequence
 
 import msgspec
 import numpy as np
@@ -11,22 +12,29 @@ from trilatch.traits import Array, Trait
 STRANGER_BUDGET = 1e-4  # per attempt, however many are enrolled
 BORROWED_BUDGET = 1e-3  # per attempt
 
-# The evidence, in decades, at which a trait points to someone. With a borrowed face and voice, only the finger
-# stands in the way. With a borrowed finger, the face would do, or the voice, or the two together: they share a budget.
+# The evidence, in decades, at which a trait points to someone. With a borrowed face and voice, only the finger stands
+# in the way. With a borrowed finger, the face would do or the voice, so they share a budget. The one that is compared
+# first leads, and gets most of it. The one that follows has no gate, and counts only in their sum.
+LEAD_SHARE = 0.8
 GATES = {
-    Trait.FACE: -math.log10(BORROWED_BUDGET * 0.475),
+    Trait.FACE: -math.log10(BORROWED_BUDGET * LEAD_SHARE),
     Trait.FINGERPRINT: -math.log10(BORROWED_BUDGET),
-    Trait.VOICE: -math.log10(BORROWED_BUDGET * 0.475),
+    Trait.VOICE: -math.log10(BORROWED_BUDGET * LEAD_SHARE),
 }
-TOGETHER = 5.0  # decades of face and voice; an impostor who passes neither gate reaches it within the remaining 5%
+TOGETHER = 4.56  # decades of face and voice; an impostor who fails the lead's gate reaches it within the remaining 20%
 
 PIN_DECADES = 4.0  # six digits or more, less a hundredfold for people's taste in PINs
 FIRST_LOOK_SHARE = 0.8  # of a trait's budget; each further look gets half of what is left
 GLANCES_SHARE = 0.04  # of a look's; a clear match has decades to spare, so glances need little
 MOST_GLANCES = 4  # at one sample, or at the part of it that has arrived
 
+# Prints are calibrated whole. Less skin speaks less against an impostor, so the tail is thicker: a fifth of the glass
+# gave a glance six times the false matches, and a full reading twice. Evidence pays (AMPLE_AREA / area) ** power.
+AMPLE_AREA = 0.7  # of an R307's glass
+GLANCE_AREA_POWER, FULL_AREA_POWER = 2, 1
 
-def points(trait: Trait, evidence: Array) -> Array:
+
+def points(trait: Trait, evidence: Array, follows: bool = False) -> Array:
     """Whether a trait's evidence is enough. `evidence` is shaped (..., 3), in the order of Trait.
 
     A face or a voice that falls a little short is enough if the other bears it out.
@@ -34,7 +42,7 @@ def points(trait: Trait, evidence: Array) -> Array:
     face, _, voice = np.moveaxis(evidence, -1, 0)
     own = evidence[..., list(Trait).index(trait)]
     borne_out = (trait is not Trait.FINGERPRINT) & (own >= TOGETHER / 2) & (face + voice >= TOGETHER)
-    return np.asarray((own >= GATES[trait]) | borne_out)
+    return np.asarray(borne_out if follows else borne_out | (own >= GATES[trait]))
 
 
 def look_cost(look: int = 1, glance: bool = False) -> float:
@@ -43,6 +51,13 @@ def look_cost(look: int = 1, glance: bool = False) -> float:
     if look == 1:
         return -math.log10(FIRST_LOOK_SHARE * within_look)
     return (look - 1) * math.log10(2) - math.log10((1 - FIRST_LOOK_SHARE) * within_look)
+
+
+def area_cost(measures: Sequence[str], quality: Array, glance: bool = False) -> Array:
+    """The decades taken off the evidence of a small print. `quality` is shaped (..., measures)."""
+    area = quality[..., measures.index("area")] if "area" in measures else np.ones(quality.shape[:-1])
+    shortfall = AMPLE_AREA / np.clip(area, 1e-3, AMPLE_AREA)  # an unreadable print has none
+    return np.asarray((GLANCE_AREA_POWER if glance else FULL_AREA_POWER) * np.log10(shortfall))
 
 
 def rarity_needed(combination: Combination, combinations: int, enrolled: int) -> float:

@@ -50,10 +50,25 @@ class ImpostorTail(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return np.where(np.isfinite(scores), decades, 0.0)
 
 
+class Leeway(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Impostors score lower on a clean sample, so its score ranks higher among theirs."""
+
+    most: float
+    cleanness: tuple[float, ...]  # the log-odds that a sample is clean, as a linear function of (1, *quality)
+
+    def __call__(self, quality: Array) -> Array:
+        log_odds = self.cleanness[0] + quality @ np.array(self.cleanness[1:])
+        return np.asarray(self.most * (1 + np.tanh(log_odds / 2)) / 2)
+
+
 class ModuleCalibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     submodules: dict[str, SubModuleCalibration]
     impostors: ImpostorTail
     glance: "ModuleCalibration | None" = None  # for the module's quick sub-modules on their own
+    leeway: Leeway | None = None
+
+    def evidence(self, scores: Array, quality: Array) -> Array:
+        return self.impostors.evidence(scores + self.leeway(quality) if self.leeway else scores)
 
 
 def merge(

@@ -21,6 +21,10 @@ def _designs(trait: Trait, front_end: str, **submodules: str) -> dict[str, Desig
 # The quick sub-modules that are tried alone first, as they usually settle the matter.
 GLANCING = {Trait.FINGERPRINT: ("texture",)}
 
+# These see skin tone and build, and unlike the face embedding are not corrected for it. Beside the embedding they
+# would favour look-alikes from small groups, so there they may only speak against a match.
+BIASED = ("eigenfaces", "geometry")
+
 DESIGNS = {
     Trait.FACE: _designs(
         Trait.FACE, "FaceFrontEnd", embedding="FaceEmbedding", eigenfaces="Eigenfaces", geometry="Geometry"

@@ -1,7 +1,7 @@
 """Whether to open, and for whom: a pure function of the evidence and the rules."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -33,6 +33,7 @@ class Case:
     enrolled: int
     live: bool | None = None
     knows_pin: Callable[[str], bool] | None = None  # asked at most once, of the one person who lacks only a PIN
+    leads: Mapping[str, Trait] = field(default_factory=dict)  # whichever was compared first: the face, unless given
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ class Judge:
             case = replace(case, evidence=_without_face(case.evidence))
         confidence, totals = np.nan_to_num(self.confidence(case.evidence)), case.evidence.sum(axis=1)
         met = [
-            [each for each in rule.combinations if self._traits_meet(each, len(rule.combinations), row, case)]
-            for row, rule in enumerate(case.rules.values())
+            [each for each in rule.combinations if self._traits_meet(each, person, row, case)]
+            for row, (person, rule) in enumerate(case.rules.items())
         ]
         passed = [row for row, combinations in enumerate(met) if combinations]
         if not passed:
@@ -77,21 +78,29 @@ class Judge:
         winner = list(Trait)[int(case.evidence[best].argmax())]
         return Decision(Reason.RECOGNIZED, float(confidence[best]), person, winner)
 
-    def _traits_meet(self, combination: Combination, combinations: int, row: int, case: Case) -> bool:
+    def _traits_meet(self, combination: Combination, person: str, row: int, case: Case) -> bool:
         if combination == {PIN}:
             return False  # with no trait there is nothing to judge
         # Without a fingerprint nothing else would stop a photograph, so the face must be seen to be live.
         evidence = case.evidence if Trait.FINGERPRINT in combination or case.live else _without_face(case.evidence)
+        rule, lead = case.rules[person], case.leads.get(person, Trait.FACE)
         for trait, column in zip(Trait, evidence.T, strict=True):
             if trait in combination and not (
-                points(trait, evidence[row]) and column[row] >= column.max() - TRAIT_SLACK
+                points(trait, evidence[row], _follows(trait, lead, combination, rule))
+                and column[row] >= column.max() - TRAIT_SLACK
             ):
                 return False
+        combinations = len(rule.combinations)
         if len(combination - {PIN}) == 1:  # nothing to integrate: a lone trait's evidence is its rarity
             alone = evidence[row] @ [trait in combination for trait in Trait]
             return bool(alone >= rarity_needed(combination, combinations, case.enrolled))
         threshold = self.thresholds.confidence(combination, combinations, case.enrolled)
         return bool(self.confidence(evidence[row]) > threshold)
+
+
+def _follows(trait: Trait, lead: Trait, combination: Combination, rule: AccessRule) -> bool:
+    """Whether the lead could stand in this trait's place, and so has had the chance that their budget allows."""
+    return trait not in (lead, Trait.FINGERPRINT) and (combination - {trait} | {lead}) in rule.combinations
 
 
 def _without_face(evidence: Array) -> Array:

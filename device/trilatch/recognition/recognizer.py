@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trilatch.errors import InputError, PoorSampleError
-from trilatch.recognition.budgets import Thresholds, look_cost
+from trilatch.recognition.budgets import Thresholds, area_cost, look_cost
 from trilatch.recognition.bundle import CALIBRATION, INTEGRATOR, THRESHOLDS, Bundle
 from trilatch.recognition.calibration import ModuleCalibration, merge
 from trilatch.recognition.decision import Case, Decision, Judge, Reason
@@ -25,11 +25,6 @@ SHORTLIST = 8  # people per trait; a trait that passes its gate ranks about fift
 ENROLLED_PER_EXTRA, LONGEST_SHORTLIST = 1_000, 32
 BATCH = 128  # people whose templates, about 100 kB each, are in memory at once
 
-# Prints are calibrated whole. Less skin speaks less against an impostor, so the tail is thicker: a fifth of the glass
-# gave a glance six times the false matches, and a full reading twice. Evidence pays (AMPLE_AREA / area) ** power.
-AMPLE_AREA = 0.7  # of an R307's glass
-GLANCE_AREA_POWER, FULL_AREA_POWER = 2, 1
-
 
 class Comparison(NamedTuple):
     scores: Array  # natural log-likelihood ratios: below 0 speaks for someone else; NaN where nothing compares
@@ -41,10 +36,17 @@ class Attempt:
     readings: Mapping[Trait, Reading]  # the latest of each trait that was shown and readable
     looks: Mapping[Trait, int] = field(default_factory=dict)  # for a retake: which of the trait's readings it is
     knows_pin: Callable[[str], bool] | None = None  # if a PIN was typed: whether it is this person's
+    voice_first: bool = False  # the voice has already been judged without a face
 
     @property
     def live(self) -> bool | None:
         return self.readings[Trait.FACE].live if Trait.FACE in self.readings else None
+
+    def lead(self, scores: Array) -> Trait:
+        """For someone with these scores: the first of the face and the voice that could be compared with them."""
+        face, _, voice = np.isfinite(scores)
+        voice_was_compared = self.voice_first and (voice or Trait.VOICE not in self.readings)
+        return Trait.VOICE if voice_was_compared or not face else Trait.FACE
 
 
 class Recognizer:
@@ -92,9 +94,8 @@ class Recognizer:
         reading = replace(reading, features={name: found for name, found in reading.features.items() if name in heeded})
         raw = module.score(reading, people, None if among is None else partial(among.vectors, reading.trait))
         scores = merge(calibration.submodules, raw.by_submodule, reading.quality, raw.vetoed)
-        area = dict(zip(module.front_end.measures, reading.quality, strict=True)).get("area", AMPLE_AREA)
-        cost = (GLANCE_AREA_POWER if reading.glance else FULL_AREA_POWER) * np.log10(max(AMPLE_AREA / area, 1))
-        return Comparison(scores, np.maximum(calibration.impostors.evidence(scores) - cost, 0))
+        cost = area_cost(module.front_end.measures, reading.quality, reading.glance)
+        return Comparison(scores, np.maximum(calibration.evidence(scores, reading.quality) - cost, 0))
 
     def compare_enrolled(self, readings: Sequence[Reading], people: Sequence[str], gallery: Gallery) -> Comparison:
         """A row for each person, and a column for each reading."""
@@ -122,7 +123,10 @@ class Recognizer:
         rule: AccessRule = DEFAULT_RULE,
         own_rules: Mapping[str, AccessRule] | None = None,
     ) -> Decision:
-        """Asking again as further traits arrive costs no budget; another reading of the same trait is a new look."""
+        """Asking again as further traits arrive costs no budget, if `voice_first` is kept true to what was asked.
+
+        Another reading of the same trait is a new look.
+        """
         if not gallery:
             return Decision(Reason.NOBODY_ENROLLED)
         own_rules = own_rules or {}
@@ -146,8 +150,9 @@ class Recognizer:
         people = sorted(person for person in chosen if person in gallery.people)
 
         rules = {person: own_rules.get(person, rule) for person in people}
-        evidence = self._weigh(attempt, gallery, people).evidence
-        return self.judge.decide(Case(rules, evidence, len(gallery), attempt.live, attempt.knows_pin))
+        scores, evidence = self._weigh(attempt, gallery, people)
+        leads = {person: attempt.lead(row) for person, row in zip(people, scores, strict=True)}
+        return self.judge.decide(Case(rules, evidence, len(gallery), attempt.live, attempt.knows_pin, leads))
 
     def measure(self, attempt: Attempt, gallery: Gallery) -> dict[str, dict[str, float | None]]:
         """Each module's score and the fused confidence, for everyone enrolled. None: missing or unreadable."""

@@ -58,9 +58,10 @@ class Gate:
         pin: str | None = None,
         fingerprint_down: bool = False,
         looks: Mapping[Trait, int] | None = None,
+        voice_first: bool = False,
     ) -> Verdict:
         """Ask again as traits arrive, but pass a typed PIN only once: each wrong one is counted."""
-        attempt = Attempt(readings, looks or {})
+        attempt = Attempt(readings, looks or {}, voice_first=voice_first)
         try:
             decision = self._recognize(recognizer, attempt, pin, self.rule(fingerprint_down))
         except PinThrottledError:

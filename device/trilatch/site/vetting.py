@@ -13,9 +13,9 @@ from trilatch.recognition.module import Reading
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.traits import Array, Trait
 
-# The log-likelihood ratio below which two samples are plainly of different people. Each lies well below the worst
-# set of three samples of one person in the training data: -3.4 for faces, 5.2 for prints and -4.3 for voices.
-PLAINLY_DIFFERENT = {Trait.FACE: -6.0, Trait.FINGERPRINT: -4.0, Trait.VOICE: -10.0}
+# The evidence, in decades, below which two samples are plainly of different people. In the training data each catches
+# three intruders in four or more. The worst three samples of one person had 0.5 for faces, 3 for prints, 0.6 for voices.
+PLAINLY_DIFFERENT = {Trait.FACE: 0.3, Trait.FINGERPRINT: 0.3, Trait.VOICE: 0.03}
 
 
 class Likeness(NamedTuple):
@@ -28,10 +28,11 @@ def factions(recognizer: Recognizer, readings: Sequence[Reading]) -> list[list[i
     """The readings of one trait, grouped by whose they seem to be, largest group first."""
     groups = [[index] for index in range(len(readings))]
     if len(groups) > 1:
-        scores = _pairwise(recognizer, readings)
+        trait, scores = readings[0].trait, _pairwise(recognizer, readings)
+        strangers = recognizer.calibration[trait].impostors
         while len(groups) > 1:  # average linkage, so that one chance likeness can't join two people
             first, second = max(combinations(groups, 2), key=lambda pair: scores[np.ix_(*pair)].mean())
-            if scores[np.ix_(first, second)].mean() < PLAINLY_DIFFERENT[readings[0].trait]:
+            if strangers.evidence(scores[np.ix_(first, second)].mean()) < PLAINLY_DIFFERENT[trait]:
                 break
             groups.remove(second)
             first.extend(second)

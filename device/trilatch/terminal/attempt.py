@@ -37,7 +37,7 @@ class Attempt:
         self._judged: set[frozenset[tuple[Trait, int, bool]]] = set()
         self._spent: dict[Trait, int] = {}  # looks that have been put to a decision
         self._entered_at = math.inf
-        self._listened_out = self._final = False
+        self._listened_out = self._voice_first = self._final = False
 
     @property
     def has_print(self) -> bool:
@@ -90,7 +90,7 @@ class Attempt:
         if ready and not self.awaiting_print:
             # A PIN is checked once, so it goes with the first looks, which have most of the budget.
             firsts = in_full({trait: looks[0] for trait, looks in self._looks.items()})
-            self.verdict = gate.decide(self.recognizer, firsts, self.digits, fingerprint_down)
+            self.verdict = gate.decide(self.recognizer, firsts, self.digits, fingerprint_down, None, self._voice_first)
             self._final = True
         elif self.has_print:
             self._judge_traits(gate, fingerprint_down)
@@ -121,7 +121,10 @@ class Attempt:
                 case = frozenset((trait, used[trait], reading.glance) for trait, reading in readings.items())
                 if case not in self._judged:
                     self._judged.add(case)
-                    self.verdict = gate.decide(self.recognizer, readings, None, fingerprint_down, used)
+                    self._voice_first |= Trait.VOICE in readings and Trait.FACE not in readings
+                    self.verdict = gate.decide(
+                        self.recognizer, readings, None, fingerprint_down, used, self._voice_first
+                    )
                     if self.verdict.settled:
                         self._final = True
                         return

@@ -35,7 +35,7 @@ def test_the_fingerprint_and_one_other_trait_open(evidence, winner):
     "rows",
     [
         pytest.param([(30, 2.9, 30)], id="photo and recording"),
-        pytest.param([(3.2, 30, 1.7)], id="copied finger"),
+        pytest.param([(3, 30, 1.5)], id="copied finger"),
         pytest.param([(30, 0, 0), (0, 30, 0)], id="two members' traits"),
         pytest.param([(4, 30, 0), (9, 0, 0)], id="a look-alike member with a copied finger"),
     ],
@@ -57,13 +57,29 @@ def test_a_face_and_a_voice_that_fall_a_little_short_bear_each_other_out():
     assert not decide((9, 2.8, 9)).granted
 
 
-def test_a_borrowed_finger_stays_within_its_budget():
+@pytest.mark.parametrize(
+    ("evidence", "lead", "rule", "granted"),
+    [
+        ((3.2, 9, 0), Trait.FACE, DEFAULT_RULE, True),
+        ((0, 9, 4.5), Trait.FACE, DEFAULT_RULE, False),
+        ((0, 9, 4.6), Trait.FACE, DEFAULT_RULE, True),
+        ((0, 9, 3.2), Trait.VOICE, DEFAULT_RULE, True),
+        ((4.5, 9, 0), Trait.VOICE, DEFAULT_RULE, False),
+        ((0, 9, 3.2), Trait.FACE, AccessRule.parse(["fingerprint+voice", "face+pin"]), True),
+    ],
+)
+def test_of_two_traits_that_would_each_do_only_the_first_has_the_low_gate(evidence, lead, rule, granted):
+    assert decide(evidence, rule=rule, leads={"ada": lead}).granted is granted
+
+
+@pytest.mark.parametrize(("lead", "follower"), [(Trait.FACE, Trait.VOICE), (Trait.VOICE, Trait.FACE)])
+def test_a_borrowed_finger_stays_within_its_budget(lead, follower):
     """An impostor's evidence is exponential, so a sum over a fine grid gives the chance."""
-    step = 0.005
+    step = 0.004
     axis = np.arange(step / 2, 8, step)
     face, voice = np.meshgrid(axis, axis)
     evidence = np.stack([face, np.zeros_like(face), voice], axis=-1)
-    opens = points(Trait.FACE, evidence) | points(Trait.VOICE, evidence)
+    opens = points(lead, evidence) | points(follower, evidence, follows=True)
     assert 0.9 < (opens * 10 ** -(face + voice)).sum() * (step * np.log(10)) ** 2 / BORROWED_BUDGET <= 1
 
 

@@ -7,7 +7,7 @@ from tests.support import toy
 from trilatch.errors import InputError, TrilatchError
 from trilatch.recognition import selftest
 from trilatch.recognition.bundle import Bundle
-from trilatch.recognition.decision import Reason
+from trilatch.recognition.decision import Judge, Reason
 from trilatch.recognition.fuzzy import Shape
 from trilatch.recognition.gallery import Gallery
 from trilatch.recognition.module import pack_templates, unpack_templates
@@ -61,6 +61,23 @@ def test_a_rule_that_no_shortlist_covers_still_finds_its_person(recognizer, gall
 def test_reasons_that_need_no_comparison(recognizer, gallery):
     assert recognizer.identify(shown(recognizer, 1), Gallery({})).reason is Reason.NOBODY_ENROLLED
     assert recognizer.identify(shown(recognizer, 1, [Trait.FACE, Trait.VOICE]), gallery).reason is Reason.INCOMPLETE
+
+
+@pytest.mark.parametrize(
+    ("enrolled", "voice_first", "lead"),
+    [
+        (tuple(Trait), False, Trait.FACE),
+        (tuple(Trait), True, Trait.VOICE),
+        ((Trait.FINGERPRINT, Trait.VOICE), False, Trait.VOICE),
+        ((Trait.FINGERPRINT, Trait.FACE), True, Trait.FACE),
+    ],
+)
+def test_a_trait_that_someone_never_enrolled_does_not_lead(
+    recognizer, gallery, monkeypatch, enrolled, voice_first, lead
+):
+    monkeypatch.setattr(Judge, "decide", lambda _, case: case.leads)
+    site = Gallery({"7": {trait: gallery.people["7"][trait] for trait in enrolled}})
+    assert recognizer.identify(shown(recognizer, 7, voice_first=voice_first), site) == {"7": lead}
 
 
 def test_endless_retakes_use_up_the_evidence(recognizer, gallery):

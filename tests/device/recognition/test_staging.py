@@ -10,9 +10,10 @@ from tests.support import glancing, toy
 from tests.support.sites import run, visit
 from tests.support.terminal import make_site, visitor
 from trilatch.access.pins import Guesses, make_pin
+from trilatch.recognition.budgets import AMPLE_AREA
 from trilatch.recognition.bundle import Bundle
 from trilatch.recognition.module import Module
-from trilatch.recognition.recognizer import AMPLE_AREA, Recognizer
+from trilatch.recognition.recognizer import Recognizer
 from trilatch.recognition.staging import Look
 from trilatch.site.people import guesses_name
 from trilatch.traits import Trait
@@ -112,6 +113,6 @@ def test_little_skin_needs_a_higher_score_for_the_same_evidence(real_bundle, gla
     strip = (recognizer.glance if glance else recognizer.read)(Trait.FINGERPRINT, probe[80:200])
     scores, evidence = recognizer.compare(strip, templates)
     whole = recognizer.calibration[Trait.FINGERPRINT]
-    as_if_whole = (whole.glance if glance else whole).impostors.evidence(scores)
+    as_if_whole = (whole.glance if glance else whole).evidence(scores, strip.quality)
     assert strip.quality[0] < AMPLE_AREA
     assert as_if_whole - evidence == pytest.approx(power * np.log10(AMPLE_AREA / strip.quality[0]))

@@ -11,6 +11,7 @@ from trilatch.access.pins import make_pin
 from trilatch.config.access import AccessSettings
 from trilatch.config.root import Config
 from trilatch.door.signals import Cue
+from trilatch.recognition.decision import Judge
 from trilatch.terminal.delay import DECAY_SECONDS
 from trilatch.terminal.enrollment import Enrollment
 from trilatch.terminal.fingers import Touch
@@ -39,6 +40,20 @@ def test_in_the_dark_a_voice_serves_even_if_it_began_before_the_touch(door):
     door.wait(0.3)
     door.touch("ada", wire=3.5)
     assert door.answers() == [GRANTED]
+
+
+@pytest.mark.parametrize("face_first", [True, False])
+def test_a_face_that_comes_after_the_voice_was_judged_does_not_lead(door, monkeypatch, face_first):
+    """Each would otherwise spend most of the budget that they share."""
+    leads, decide = [], Judge.decide
+    monkeypatch.setattr(Judge, "decide", lambda judge, case: leads.extend(case.leads.values()) or decide(judge, case))
+    door.show("eve" if face_first else None)
+    door.say("eve")
+    door.touch("ada", wire=3.5)
+    door.show("eve")
+    door.wait(6)
+    assert any({Trait.FACE, Trait.VOICE} <= set(looks) for looks, _ in door.decisions)
+    assert set(leads) == {Trait.FACE if face_first else Trait.VOICE}
 
 
 def test_a_finger_alone_is_asked_for_more_and_then_refused(door):

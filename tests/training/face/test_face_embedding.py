@@ -1,6 +1,7 @@
 """The embedding sub-module with its trainer, and degraded faces."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import msgspec
 import numpy as np
@@ -22,6 +23,8 @@ from trilatch_training.face.synthetic import samples
 from trilatch_training.trainer import Job
 
 WIDTH = 64
+CENTRE = np.full(WIDTH, 2.5)
+APART = CENTRE + 6 * np.eye(WIDTH)[0] - 6 * np.eye(WIDTH)[1]  # a kind of face that the network rarely saw
 
 
 @pytest.fixture(scope="module")
@@ -91,31 +94,70 @@ def draw(rng, count, centre, spread):
     return list(unit(means + 0.3 * rng.standard_normal((count, 3, WIDTH))))
 
 
+class Drawn:
+    """The sub-module on drawn embeddings, in place of a network's."""
+
+    def __init__(self, folder, people):
+        (folder / "face").mkdir()
+        (folder / POPULATION).write_bytes(msgspec.json.encode(survey(people, seed=0)))
+        self.embedding = FaceEmbedding(Models(folder))
+        self.embedding.embed = lambda sample: sample.vector
+
+    def describe(self, vector, size=0.7):
+        return self.embedding.describe(SimpleNamespace(vector=vector, quality=np.full(4, size)))
+
+    def strangers(self, members, strangers, size=0.7):
+        """Their scores against the members, before and after normalizing."""
+        templates = [self.embedding.enroll([self.describe(each, size) for each in person]) for person in members]
+        vectors, probes = np.array([each["vector"] for each in templates]), [self.describe(p[0]) for p in strangers]
+        plain = np.array([self.embedding.score(each, templates) for each in probes])
+        rows = zip(plain, probes, strict=True)
+        return plain, np.array([self.embedding.normalize(row, probe, templates, vectors) for row, probe in rows])
+
+
 def test_a_group_that_the_network_packs_tightly_gets_fewer_false_accepts(tmp_path):
-    rng, centre = np.random.default_rng(0), np.full(WIDTH, 2.5)
-    apart = centre + 6 * np.eye(WIDTH)[0] - 6 * np.eye(WIDTH)[1]
-    (tmp_path / "face").mkdir()
-    population = survey(draw(rng, 360, centre, 1) + draw(rng, 40, apart, 0.65), seed=0)
-    (tmp_path / POPULATION).write_bytes(msgspec.json.encode(population))
-    embedding = FaceEmbedding(Models(tmp_path))
+    rng = np.random.default_rng(0)
+    drawn = Drawn(tmp_path, draw(rng, 360, CENTRE, 1) + draw(rng, 40, APART, 0.65))
 
     def impostors(people):
-        templates = [embedding.enroll([{"vector": vector} for vector in person[:2]]) for person in people]
-        embedding.embed = lambda vector: vector
-        probes = [embedding.describe(person[2]) for person in people]
-        others = ~np.eye(len(people), dtype=bool)
-        cosines = np.array([each["vector"] for each in probes]) @ np.array([each["vector"] for each in templates]).T
-        return cosines[others], np.array([embedding.score(each, templates) for each in probes])[others]
+        members, strangers = people[::2], people[1::2]
+        cosines = np.array(strangers)[:, 0] @ unit(np.mean(members, axis=1)).T
+        return cosines, drawn.strangers(members, strangers)[0]
 
-    most, few = impostors(draw(rng, 150, centre, 1)), impostors(draw(rng, 40, apart, 0.65))
+    most, few = impostors(draw(rng, 300, CENTRE, 1)), impostors(draw(rng, 80, APART, 0.65))
     plain, allowed_for = ((group > np.quantile(usual, 0.999)).mean() for usual, group in zip(most, few, strict=True))
     assert plain > 0.2
     assert allowed_for < 0.01
 
 
+@pytest.mark.parametrize("enrolled", [1, 60])
+def test_one_camera_for_the_whole_site_lets_no_more_strangers_in(tmp_path, enrolled):
+    rng = np.random.default_rng(0)
+    drawn = Drawn(tmp_path, draw(rng, 400, CENTRE, 1))
+    plain, varied = drawn.strangers(draw(rng, 200, CENTRE, 1), draw(rng, 400, CENTRE, 1))
+    assert 0 <= (plain - varied).min() <= (plain - varied).mean() < 0.3  # a site of many cameras loses next to nothing
+
+    camera = CENTRE + 0.33 * rng.standard_normal(WIDTH)  # they now share a tenth of what would set them apart
+    sites = [
+        drawn.strangers(draw(rng, enrolled, camera, 0.94), draw(rng, 60, camera, 0.94)) for _ in range(60 // enrolled)
+    ]
+    plain, normalized = (np.mean(np.array(each) > np.quantile(varied, 0.99)) for each in zip(*sites, strict=True))
+    assert plain > 0.02
+    assert normalized < 0.015  # the 1% of a varied site, within chance
+
+
+def test_a_close_up_from_an_isolated_region_is_taken_to_share_the_doors_camera(tmp_path):
+    rng = np.random.default_rng(0)
+    drawn = Drawn(tmp_path, draw(rng, 360, CENTRE, 1) + draw(rng, 40, APART, 0.65))
+    members, strangers = draw(rng, 1, APART, 0.65) + draw(rng, 99, CENTRE, 1), draw(rng, 20, APART, 0.65)
+    far, close = (drawn.strangers(members, strangers, size)[1] for size in (0.7, 1))
+    assert (far - close)[:, 0].mean() > 1
+    assert np.median((far - close)[:, 1:]) == 0
+
+
 def test_no_region_stands_for_fewer_than_ten_people():
     rng = np.random.default_rng(0)
-    people = draw(rng, 60, np.full(WIDTH, 2.5), 1) + draw(rng, 1, np.full(WIDTH, -2.5), 1)
+    people = draw(rng, 60, CENTRE, 1) + draw(rng, 1, -CENTRE, 1)
     means = np.array([person.mean(axis=0) for person in people], float)
     shares = np.linalg.lstsq(means.T, np.array(survey(people, seed=0).regions).T, rcond=None)[0]
     assert shares.max() < 1 / SMALLEST_REGION + 0.01

@@ -32,7 +32,6 @@ def test_beside_the_face_embedding_eigenfaces_never_help_a_look_alike():
     alone, merged = trials.merged({"embedding": fitted.submodules["embedding"]}), trials.merged(fitted.submodules)
     assert (merged <= alone).all()
     assert (merged < alone)[~trials.genuine].mean() > 0.8
-    assert fitted.impostors == fit_tail(trials, alone)
 
 
 def test_a_poor_sample_counts_for_less():
@@ -60,6 +59,29 @@ def test_evidence_bounds_impostors_beyond_the_data(law):
     assert (evidence >= 3).mean() > 3e-4  # not needlessly strict at the gates
     for decades in (2, 3, 4, 5):
         assert (evidence >= decades).mean() < 1.25 * 10**-decades
+
+
+def test_a_clean_sample_gets_the_lower_gate_that_its_impostors_allow():
+    def drawn(seed, probes):
+        trials = gaussian_trials({"embedding": 0}, people=100, probes=probes, seed=seed)
+        apart = np.where(trials.condition == 0, 7, 4)[trials.probe]
+        raw = {"embedding": trials.raw["embedding"] + apart * trials.genuine}
+        return replace(trials, raw=raw, quality=np.where(trials.condition == 0, 0.9, 0.3)[:, None])
+
+    fitted, unseen = Learned({}, drawn(0, 8), None).calibration(), drawn(1, 60)
+    passed = fitted.evidence(unseen.merged(fitted.submodules), unseen.quality[unseen.probe]) >= 3
+    for condition in (0, 1):
+        assert 3e-4 < passed[~unseen.genuine & (unseen.condition[unseen.probe] == condition)].mean() < 1.1e-3
+
+
+def test_two_look_alikes_count_as_one_pair_however_often_they_are_compared():
+    trials = gaussian_trials({"only": 3}, people=100)
+    twins = np.isin(trials.owner[trials.probe], [1, 2]) & np.isin(trials.target, [1, 2]) & ~trials.genuine
+    scores = trials.raw["only"] + 6 * twins
+    theirs = {name: getattr(trials, name)[twins] for name in ("probe", "target", "vetoed")}
+    again = Trials.joined([trials, *[replace(trials, raw={"only": scores[twins]}, **theirs)] * 9])
+    tails = fit_tail(trials, scores), fit_tail(again, np.concatenate([scores, *[scores[twins]] * 9]))
+    assert tails[1].evidence(np.array(3.0)) == pytest.approx(tails[0].evidence(np.array(3.0)), abs=0.02)
 
 
 def test_the_hardest_data_set_sets_the_tail():

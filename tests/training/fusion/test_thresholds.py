@@ -34,14 +34,18 @@ def test_simulated_strangers_spend_much_of_the_budget_and_no_more(shape):
         assert STRANGER_BUDGET / 10 < rate <= STRANGER_BUDGET
 
 
+NAMES = dict(zip(Trait, ["embedding", "minutiae", "embedding"], strict=True))
+
+
 def calibrated(separation):
-    trials = {trait: gaussian_trials({"only": separation}, people=40, seed=n) for n, trait in enumerate(Trait)}
+
+    trials = {trait: gaussian_trials({NAMES[trait]: separation}, people=40, seed=n) for n, trait in enumerate(Trait)}
     return trials, {trait: Learned({}, each, None).calibration() for trait, each in trials.items()}
 
 
 def test_tuning_refuses_fewer_members_than_the_untuned_integrator():
     trials, calibration = calibrated(4.5)
-    problem = Problem.of({trait: Weighed.of(trials[trait], calibration[trait]) for trait in Trait}, seed=0)
+    problem = Problem.of({trait: Weighed.of(trait, trials[trait], calibration[trait]) for trait in Trait}, seed=0)
     tuned, _ = problem.solve(Shape.TRAPEZOIDAL, Settings(20, 300), seed=0)
     systems = (rule_base.integrator(Shape.TRAPEZOIDAL), tuned)
     before, after = problem.errors(np.array([each.confidence(activation(problem.evidence)) for each in systems]))
@@ -51,7 +55,9 @@ def test_tuning_refuses_fewer_members_than_the_untuned_integrator():
 @pytest.mark.parametrize(("shift", "breach"), [(0, False), (2, True)])
 def test_evaluation_sees_whether_the_budgets_hold(shift, breach):
     _, calibration = calibrated(7)
-    tests = {trait: gaussian_trials({"only": 7}, people=40, seed=5 + n, shift=shift) for n, trait in enumerate(Trait)}
+    tests = {
+        trait: gaussian_trials({NAMES[trait]: 7}, people=40, seed=5 + n, shift=shift) for n, trait in enumerate(Trait)
+    }
     integrator = rule_base.integrator(Shape.TRIANGULAR)
     evaluation = Evaluation(tests, calibration, Judge(integrator, thresholds(integrator, step=0.5)))
     assert (evaluation.strangers[100, "clean"].low > STRANGER_BUDGET) is breach

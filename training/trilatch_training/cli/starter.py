@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with workers(arguments):
         subjects, status = read_subjects(arguments.data)
-        starter.save(learn(subjects, gather_supplies(arguments.backbones, {}), {}, arguments.seed), arguments.out)
+        supplies = gather_supplies(arguments.backbones, {})
+        starter.save(learn(subjects, supplies, {}, arguments.seed), supplies, arguments.out)
     print(f"Wrote {arguments.out}.")
     return status

@@ -24,6 +24,7 @@ SMALLEST_REGION = 10  # people, so that no centroid stands for anyone
 MOST_REGIONS = 12  # more came out differently for each seed, and did no better
 MOST_SAMPLES = 4  # a person
 USUAL_SHARE = 0.75  # of people, whose isolation costs nothing
+UNIFORM_SITE = 0.1  # measured on NUAA's users of one webcam, the most uniform set; ORL's studio gives half of it
 BATCH = 50  # people for one worker, which opens the networks once
 
 
@@ -54,7 +55,7 @@ def survey(people: list[Array], seed: int) -> Population:
     sample_noise = within * float(centre @ centre) / 2
     usual_isolation = float(np.quantile(locate(means, regions, stranger_distance)[1], USUAL_SHARE))
     figures = (round(each, 6) for each in (stranger_distance, usual_isolation, sample_noise))
-    return Population(len(people), regions.tolist(), *figures)
+    return Population(len(people), regions.tolist(), *figures, UNIFORM_SITE)
 
 
 def _embed(models: Models, people: list[PersonFiles]) -> list[Array]:

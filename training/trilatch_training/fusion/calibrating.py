@@ -14,6 +14,7 @@ GENUINE_PRIOR = 0.02  # a low prior makes the fit care most about the high score
 RIDGE = 1e-5  # keeps a slope finite when the two kinds of pair don't overlap
 QUALITY_RIDGE = 2e-4  # quality must earn its say
 LEAST_SLOPE = 1e-3  # per standard deviation: a higher raw score always counts for more
+LEAST_WEIGHT = 0.01  # a sub-module with less changes no decision, and is not worth its time at the door
 FEWEST_GENUINE = 20  # pairs; with fewer, a sub-module has proved nothing
 
 
@@ -30,6 +31,7 @@ def calibrate(trials: Trials, only_against: Collection[str] = ()) -> dict[str, S
     ratios = np.column_stack([each.share(trials.raw[name], quality) for name, each in alone.items()])
     rows = trials.answered & ~trials.vetoed
     weights = _logistic(np.nan_to_num(ratios), trials, rows, np.zeros(len(alone)), np.full(len(alone), RIDGE))
+    weights = np.where(weights < LEAST_WEIGHT, 0, weights)
     return {
         name: msgspec.structs.replace(each, weight=round(float(weight) * each.weight, 4))
         for (name, each), weight in zip(alone.items(), weights, strict=True)

@@ -1,6 +1,8 @@
 """How high impostors score: measured as far as the data reach, and extended from there as an exponential."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -8,19 +10,49 @@ from trilatch.recognition.calibration import ImpostorTail
 from trilatch.traits import Array
 from trilatch_training.trials import CONDITIONS, Trials
 
-DECADES = np.array([0, 0.1, 0.3, 0.6, 1, 1.5, 2, 2.5, 3, 3.5, 4, 6, 14])
-TAIL_SHARE = 0.02  # of the pairs, to which the exponential is fitted
-FEWEST_IN_TAIL = 10
-FEWEST_PAIRS = 3000  # for a data set and condition to have a slope of its own
-FEWEST_BEYOND = 5  # pairs past a quantile, for it to be believed
+DECADES = np.array([0, 0.1, 0.3, 0.6, 1, 1.5, 2, 2.5, 3, 3.1, 3.2, 3.3, 3.5, 4, 6, 14])  # closest around the gates
+TAIL_SHARE = 0.005  # of the pairs, from which the exponential takes its slope; real tails thin faster beyond them
+FEWEST_IN_TAIL = 30
+FEWEST_PAIRS = 5000  # for a data set and condition to have a tail of its own
+FEWEST_BEYOND = 15  # pairs past a quantile, for it to set a threshold
+FEWEST_TO_SHIFT = 5  # the same in a small set, which can only raise one
+
+
+@dataclass(frozen=True)
+class Impostors:
+    """Every two people count the same, however often they were compared."""
+
+    scores: Array  # highest first
+    shares: Array  # of all pairs, at or above each score
+    count: float  # of equally weighted pairs that would be as telling
+
+    @classmethod
+    def of(cls, trials: Trials, scores: Array, rows: Array) -> Self:
+        people = np.sort([trials.owner[trials.probe[rows]], trials.target[rows]], axis=0)
+        _, couple, comparisons = np.unique(people, axis=1, return_inverse=True, return_counts=True)
+        order = np.argsort(-scores[rows], kind="stable")
+        weights = 1 / comparisons[couple.ravel()[order]] / len(comparisons)
+        return cls(scores[rows][order], np.cumsum(weights), 1 / float(weights @ weights))
+
+    def reached_by(self, share: Array | float, errors: int = 0) -> Array:
+        """The score that this share of them reach, moved up by so many standard errors."""
+        return np.asarray(np.interp(share - errors * np.sqrt(share / self.count), self.shares, self.scores))
+
+    def bounds(self) -> Array:
+        """For each of DECADES, one standard error to the safe side."""
+        deepest = np.log10(max(self.count / FEWEST_BEYOND, 1))
+        count = min(max(round(TAIL_SHARE * len(self.scores)), FEWEST_IN_TAIL), len(self.scores) - 1)
+        scale = (self.scores[:count].mean() - self.scores[count]) * (1 + count**-0.5)
+        measured = self.reached_by(10 ** -np.minimum(DECADES, deepest), errors=1)
+        return np.asarray(measured + scale * np.log(10) * np.maximum(DECADES - deepest, 0))
 
 
 def fit_tail(trials: Trials, scores: Array) -> ImpostorTail:
     """The strictest of the tails of each data set and condition, since a site is only ever like one of them."""
-    kinds = _impostors_by_kind(trials, scores)
-    ample = [np.concatenate(kinds), *(each for each in kinds if len(each) >= FEWEST_PAIRS)]
-    tail = _tail(np.max([_quantiles(each) for each in ample], axis=0))
-    return _shifted(tail, [each for each in kinds if len(each) < FEWEST_PAIRS])
+    kinds, everyone = _impostors_by_kind(trials, scores), ~trials.genuine & np.isfinite(scores)
+    ample = [Impostors.of(trials, scores, everyone), *(each for each in kinds if each.count >= FEWEST_PAIRS)]
+    tail = _tail(np.max([each.bounds() for each in ample], axis=0))
+    return _shifted(tail, [each for each in kinds if each.count < FEWEST_PAIRS])
 
 
 def tighten(tail: ImpostorTail, trials: Trials, scores: Array) -> ImpostorTail:
@@ -28,34 +60,20 @@ def tighten(tail: ImpostorTail, trials: Trials, scores: Array) -> ImpostorTail:
     return _shifted(tail, _impostors_by_kind(trials, scores))
 
 
-def _impostors_by_kind(trials: Trials, scores: Array) -> list[Array]:
+def _impostors_by_kind(trials: Trials, scores: Array) -> list[Impostors]:
     sources = np.unique(trials.source, return_inverse=True)[1]
     kinds, rows = (sources * len(CONDITIONS) + trials.condition)[trials.probe], ~trials.genuine & np.isfinite(scores)
-    return [scores[rows & (kinds == kind)] for kind in np.unique(kinds[rows])]
+    return [Impostors.of(trials, scores, rows & (kinds == kind)) for kind in np.unique(kinds[rows])]
 
 
-def _shifted(tail: ImpostorTail, small_sets: Sequence[Array]) -> ImpostorTail:
+def _shifted(tail: ImpostorTail, small_sets: Sequence[Impostors]) -> ImpostorTail:
     """A set too small to show a slope of its own moves the tail up as far as its impostors are seen to exceed it."""
     decades, known, shift = np.array(tail.decades), np.array(tail.scores), 0.0
     for impostors in small_sets:
-        believed = np.flatnonzero(len(impostors) * 10**-decades >= FEWEST_BEYOND)
+        believed = np.flatnonzero(impostors.count * 10**-decades >= FEWEST_TO_SHIFT)
         if believed.size and decades[deepest := believed[-1]] >= 1:  # the point nearest the gates speaks for them
-            expected = len(impostors) * 10 ** -decades[deepest]
-            by_chance = (expected + np.sqrt(expected)) / len(impostors)  # one standard error more
-            shift = max(shift, np.quantile(impostors, 1 - by_chance) - known[deepest])
+            shift = max(shift, float(impostors.reached_by(10 ** -decades[deepest], errors=-1)) - known[deepest])
     return _tail(known + shift) if shift else tail
-
-
-def _quantiles(impostors: Array) -> Array:
-    count = min(max(round(TAIL_SHARE * len(impostors)), FEWEST_IN_TAIL), len(impostors) - 1)
-    start, *top = np.sort(impostors)[-count - 1 :]
-    scale = (np.mean(top) - start) * (1 + count**-0.5)  # one standard error to the safe side
-    reach = DECADES - np.log10(len(impostors) / count)
-    extended, measured = start + scale * np.log(10) * reach, np.quantile(impostors, 1 - 10**-DECADES)
-    # Where the data show a heavier tail than the fit, they win, there and beyond.
-    excess = np.where((reach > 0) & (len(impostors) * 10**-DECADES >= FEWEST_BEYOND), measured - extended, 0)
-    extended += np.maximum.accumulate(np.maximum(excess, 0))
-    return np.asarray(np.where(reach > 0, extended, measured))
 
 
 def _tail(scores: Array) -> ImpostorTail:

@@ -36,9 +36,9 @@ def best_confidence(integrator: Integrator, edges: Array) -> Array:
     return _over_cells(edges, lambda evidence: integrator.confidence(activation(evidence)))
 
 
-def past_gates(edges: Array) -> dict[Trait, Array]:
-    """For each trait, the cells in which it may point to someone."""
-    return {trait: _over_cells(edges, partial(points, trait)) for trait in Trait}
+def past_gates(edges: Array, following: Trait | None = None) -> dict[Trait, Array]:
+    """For each trait, the cells in which it may point to someone. With none following, they cover either order."""
+    return {trait: _over_cells(edges, partial(points, trait, follows=trait is following)) for trait in Trait}
 
 
 def thresholds(integrator: Integrator, step: float = 0.1) -> Thresholds:

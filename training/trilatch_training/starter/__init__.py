@@ -17,12 +17,14 @@ from trilatch.errors import InputError
 from trilatch.recognition.catalog import DESIGNS
 from trilatch.traits import Trait
 from trilatch_training.findings import Finding
-from trilatch_training.learning import Learned
+from trilatch_training.learning import Learned, scorer
+from trilatch_training.supplies import Supplies
 from trilatch_training.trainer import Trained
 from trilatch_training.trials import Trials
 
 FOLDER = Path(__file__).parent / "parameters"
 INDEX = "index.json"
+REFERENCE = "reference.json"  # the self-tests' scores; if today's code gives others, the pairs' scores are out of date
 
 
 class Entry(msgspec.Struct):
@@ -48,19 +50,21 @@ def load(folder: Path = FOLDER) -> dict[Trait, Learned]:
     }
 
 
-def save(modules: Mapping[Trait, Learned], folder: Path) -> None:
+def save(modules: Mapping[Trait, Learned], supplies: Supplies, folder: Path) -> None:
     contents: dict[str, bytes] = {}
-    index = {}
+    index, reference = {}, {}
     for trait in Trait:
         learned = modules.get(trait)
         if not learned or not learned.testing or set(learned.trained) != set(DESIGNS[trait]):
             raise InputError(f"a starter needs every backbone, and the data to train and test every {trait} sub-module")
         index[trait] = {name: Entry(sorted(each.files), each.findings) for name, each in learned.trained.items()}
+        reference[trait] = scorer(trait, learned.trained, supplies).self_test().scores
         contents |= learned.files
         contents[f"{trait}/calibrating.npz"] = _compressed(learned.calibrating)
         contents[f"{trait}/testing.npz"] = _compressed(learned.testing)
     earlier = _index(folder) if (folder / INDEX).exists() else {}
-    for name, content in (contents | {INDEX: msgspec.json.encode(index)}).items():
+    contents |= {REFERENCE: msgspec.json.encode(reference), INDEX: msgspec.json.encode(index)}
+    for name, content in contents.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_file(folder / name, content)
     for entries in earlier.values():

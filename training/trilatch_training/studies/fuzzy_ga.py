@@ -53,10 +53,10 @@ class Network:
         for trait, module in modules.items():
             names = [name for name in module.trained if name != without]
             calibration = replace(module, calibrating=module.calibrating.only(names)).calibration()
-            calibrating[trait] = Weighed.of(module.calibrating, calibration)
-            weighed[trait] = Weighed.of(closed[trait], calibration)
+            calibrating[trait] = Weighed.of(trait, module.calibrating, calibration)
+            weighed[trait] = Weighed.of(trait, closed[trait], calibration)
             if module.testing:
-                testing[trait] = Weighed.of(module.testing, calibration)
+                testing[trait] = Weighed.of(trait, module.testing, calibration)
         return cls(calibrating, testing, *_attempts(weighed))
 
     def recognized(self, fuse: Callable[[Array], Array]) -> float:

@@ -77,7 +77,7 @@ def _outcomes(
                     reading = read(module, sample)
                     raw = module.score(reading, gallery)
                     scores = merge(calibration.submodules, raw.by_submodule, reading.quality, raw.vetoed)
-                    evidence = calibration.impostors.evidence(scores)[row] - look_cost()
+                    evidence = calibration.evidence(scores, reading.quality)[row] - look_cost()
                     tries[condition, column] = not raw.vetoed[row], evidence >= GATES[Trait.VOICE]
             for name, found in zip(CONDITIONS, tries, strict=True):
                 outcomes[said, name].append(found)

@@ -8,7 +8,7 @@ import numpy as np
 
 from trilatch.errors import InputError
 from trilatch.recognition.models import Network
-from trilatch.recognition.voice.embedding import NETWORK, PARAMETERS, Normalization, embed
+from trilatch.recognition.voice.embedding import NETWORK, PARAMETERS, Normalization, agreement, discounter, embed
 from trilatch.traits import Array
 from trilatch_training.trainer import Job, Trained
 from trilatch_training.voice.recordings import clean_and_degraded, spread
@@ -23,6 +23,8 @@ NUISANCES = 32
 CENTRING = 0.7
 GROUP_WEIGHT = 50
 NOISE_WEIGHT = 75
+SITE_WEIGHT = 1.5  # a site of one corpus then lets in about as many strangers as a mixed one
+AGREEMENT_POWER = 0.4
 
 
 def train(job: Job) -> Trained:
@@ -43,9 +45,12 @@ def train(job: Job) -> Trained:
 
     variances, directions = _principal(scatter, NUISANCES)
     nuisances = np.sqrt(variances)[:, None] * directions
-    return Trained(
-        {PARAMETERS: msgspec.json.encode(Normalization(centre.round(6).tolist(), nuisances.round(6).tolist()))}
-    )
+    found = Normalization(centre.round(6).tolist(), nuisances.round(6).tolist(), SITE_WEIGHT)
+    discount = discounter(found)
+    if agreements := [agreement(discount(pairs[:, 0])) for pairs in speakers if len(pairs) > 1]:
+        usual = round(max(float(np.median(agreements)), 1e-3), 4)
+        found = msgspec.structs.replace(found, usual_agreement=usual, agreement_power=AGREEMENT_POWER)
+    return Trained({PARAMETERS: msgspec.json.encode(found)})
 
 
 def _embeddings(network: Network, files: Sequence[Path]) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 
 from trilatch.recognition.face.chips import Chip
 from trilatch.recognition.face.front_end import PreparedFace
+from trilatch.recognition.face.quality import MEASURES
+from trilatch.recognition.likeness import shared_likeness
 from trilatch.recognition.models import Models
 from trilatch.recognition.submodule import Features, SubModule, Template
 from trilatch.traits import Array
@@ -18,6 +20,8 @@ CROWDING = 0.4  # weight of how near the heart of a region a face lies
 ISOLATION = 0.9  # weight of how far its region lies from the others
 SOFTNESS = 1 / 32  # of the border between regions, in strangers' distances
 SCALE = 32  # turns strangers' distances into about a log-likelihood ratio
+WHOLLY_ISOLATED = 0.05  # of strangers' distance, beyond the usual; half the people of the farthest regions are
+CLOSE_UP = (0.85, 0.95)  # the quality measure "size" from which a face may, and does, look as a door's camera shows it
 
 
 class Population(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,6 +32,7 @@ class Population(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     stranger_distance: float  # between two people, on average
     usual_isolation: float  # isolation up to this costs nothing
     sample_noise: float  # what a template of one sample adds to every distance; of n samples, one nth
+    uniform_site: float = 0  # the share of `stranger_distance` that a site too small to tell is assumed to lack
 
 
 class Embedder:
@@ -57,14 +62,23 @@ class FaceEmbedding(SubModule[PreparedFace]):
         self.embed = Embedder(models)
         self.population = models.parameters(POPULATION, Population)
         self.regions = np.array(self.population.regions, np.float32)
+        self.centre = self.regions.mean(axis=0)
+        self.between_regions = np.linalg.svd(self.regions - self.centre, full_matrices=False)[2][:-1]
 
     def describe(self, sample: PreparedFace) -> Features | None:
         vector = self.embed(sample)
-        return {"vector": vector, "allowance": self._allowance(vector)} if np.isfinite(vector).all() else None
+        if not np.isfinite(vector).all():
+            return None
+        return {
+            "vector": vector,
+            "allowance": self._allowance(vector),
+            "size": sample.quality[[MEASURES.index("size")]],
+        }
 
     def enroll(self, samples: Sequence[Features]) -> Template:
         vector = unit(np.mean([each["vector"] for each in samples], axis=0))
-        return {"vector": vector, "allowance": self._allowance(vector) + self.population.sample_noise / len(samples)}
+        allowance = self._allowance(vector) + self.population.sample_noise / len(samples)
+        return {"vector": vector, "allowance": allowance, "size": np.max([each["size"] for each in samples], axis=0)}
 
     def score(self, probe: Features, templates: Sequence[Template]) -> Array:
         vectors, allowances = (np.array([each[key] for each in templates]) for key in ("vector", "allowance"))
@@ -73,10 +87,30 @@ class FaceEmbedding(SubModule[PreparedFace]):
             SCALE * (allowances[:, 0] + probe["allowance"] - distances) / self.population.stranger_distance
         )
 
+    def normalize(self, scores: Array, probe: Features, templates: Sequence[Template], enrolled: Array) -> Array:
+        """One camera and one light bring all of a site's faces closer. That much is taken off, and nothing is added.
+
+        It is measured apart from the directions between regions, which would hide it from a face that is rare there.
+        """
+        own = probe["vector"] - self.centre
+        own -= self.between_regions @ own @ self.between_regions
+        closer = 2 * (enrolled @ own - self.centre @ own) / self.population.stranger_distance
+        seen = shared_likeness(closer, self.population.uniform_site)
+        return np.asarray(scores - SCALE * np.maximum(seen, self._presumed(templates)))
+
+    def _presumed(self, templates: Sequence[Template]) -> Array:
+        """A close-up may be from the door's camera even if nobody else's is. An isolated region can't take the risk."""
+        unusual = self._place(np.array([each["vector"] for each in templates]))[1] / self.population.stranger_distance
+        close_up = np.interp([each["size"][0] if "size" in each else 1 for each in templates], CLOSE_UP, [0, 1])
+        return np.asarray(close_up * np.minimum(unusual / WHOLLY_ISOLATED, 1) * self.population.uniform_site)
+
     def _allowance(self, vector: Array) -> Array:
-        nearest, isolation = locate(vector[None], self.regions, self.population.stranger_distance)
-        unusual = np.maximum(isolation - self.population.usual_isolation, 0)
+        nearest, unusual = self._place(vector[None])
         return np.asarray((CROWDING * nearest - ISOLATION * unusual) / 2, np.float32)
+
+    def _place(self, vectors: Array) -> tuple[Array, Array]:
+        nearest, isolation = locate(vectors, self.regions, self.population.stranger_distance)
+        return nearest, np.maximum(isolation - self.population.usual_isolation, 0)
 
 
 def locate(vectors: Array, regions: Array, stranger_distance: float) -> tuple[Array, Array]:

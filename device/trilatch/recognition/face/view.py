@@ -9,7 +9,7 @@ from trilatch.traits import Array
 
 # FaceMesh landmarks. Left and right are the picture's.
 LEFT_EYE, RIGHT_EYE = [33, 133], [263, 362]  # outer corner, inner corner
-NOSE_TIP, NOSE_BASE, MOUTH_CORNERS, FOREHEAD, CHIN = 1, 2, [61, 291], 10, 152
+NOSE_TIP, MOUTH_CORNERS, FOREHEAD, CHIN = 1, [61, 291], 10, 152
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The speaker embedding: a pretrained network's vector, rid of what many voices share, compared by cosine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 import numpy as np
@@ -17,16 +17,37 @@ PARAMETERS = "voice/embedding.json"
 
 # A template is made partly of noisy copies. On held-out speakers this cut rejects at 5 dB SNR by a quarter.
 NOISY_SHARE = 0.4
+GAINS = (0.85, 1.15)  # of a template; no enrollment, however odd, moves its scores further
 
 
 class Normalization(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     centre: list[float]
     # Orthogonal directions in which microphones, accents and noise move an embedding; longer ones shrink more.
     nuisances: list[list[float]]
+    site_weight: float = 1
+    usual_agreement: float = 1  # the cosine between two samples of one speaker
+    agreement_power: float = 0
 
 
 def embed(network: Network, banks: Array) -> Array:
     return unit(network((banks - banks.mean(0))[None])[0][0])
+
+
+def discounter(normalization: Normalization) -> Callable[[Array], Array]:
+    """A function that rids embeddings of the centre and the nuisances."""
+    centre, nuisances = np.array(normalization.centre, np.float32), np.array(normalization.nuisances, np.float32)
+    directions, removed = unit(nuisances), 1 - 1 / np.sqrt(1 + (nuisances**2).sum(1))
+
+    def discount(embeddings: Array) -> Array:
+        centred = embeddings - centre
+        return unit(centred - (centred @ directions.T * removed) @ directions)
+
+    return discount
+
+
+def agreement(vectors: Array) -> float:
+    """The mean cosine between any two of these unit vectors."""
+    return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
 
 
 class SpeakerEmbedding(VectorSubModule):
@@ -36,11 +57,9 @@ class SpeakerEmbedding(VectorSubModule):
     def __init__(self, models: Models) -> None:
         super().__init__(models)
         self._network = models.network(NETWORK)
-        normalization = models.parameters(PARAMETERS, Normalization)
-        self._centre = np.array(normalization.centre, np.float32)
-        nuisances = np.array(normalization.nuisances, np.float32)
-        self._directions = unit(nuisances)
-        self._removed = 1 - 1 / np.sqrt(1 + (nuisances**2).sum(1))
+        self._normalization = models.parameters(PARAMETERS, Normalization)
+        self._discount = discounter(self._normalization)
+        self.site_weight = self._normalization.site_weight
 
     def describe(self, sample: Utterance) -> Features:
         return {"vector": self._vector(sample.banks), "banks": sample.banks.astype(np.float16)}
@@ -48,8 +67,16 @@ class SpeakerEmbedding(VectorSubModule):
     def enroll(self, samples: Sequence[Features]) -> Template:
         copies = [in_noise(sample["banks"].astype(np.float32)) for sample in samples]
         noisy = np.mean([self._vector(banks) for banks in copies], axis=0)
-        return {"vector": unit((1 - NOISY_SHARE) * centroid(samples) + NOISY_SHARE * noisy)}
+        return {"vector": self._gain(samples) * unit((1 - NOISY_SHARE) * centroid(samples) + NOISY_SHARE * noisy)}
+
+    def _gain(self, samples: Sequence[Features]) -> float:
+        """Someone whose samples agree closely will match closely again, so more is asked of them; of others, less."""
+        if len(samples) == 1:
+            return 1.0
+        own = max(agreement(np.array([sample["vector"] for sample in samples])), 1e-3)
+        return float(
+            np.clip((self._normalization.usual_agreement / own) ** self._normalization.agreement_power, *GAINS)
+        )
 
     def _vector(self, banks: Array) -> Array:
-        centred = embed(self._network, banks) - self._centre
-        return unit(centred - (self._directions @ centred * self._removed) @ self._directions)
+        return self._discount(embed(self._network, banks))

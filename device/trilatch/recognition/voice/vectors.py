@@ -5,11 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from trilatch.recognition.likeness import shared_likeness
 from trilatch.recognition.submodule import Features, SubModule, Template
 from trilatch.recognition.voice.front_end import Utterance
 from trilatch.traits import Array
 
-ASSUMED_PEOPLE = 3  # the weight of the assumption against the people enrolled
+MOST_SHARED = 0.9  # keeps the scale finite where everyone sounds the same
 
 
 def unit(vectors: Array) -> Array:
@@ -26,16 +27,12 @@ class VectorSubModule(SubModule[Utterance]):
     shortlists = True
     # The mean cosine between different people of the most uniform corpus: one microphone, one accent, few words.
     uniform_site: ClassVar[float]
+    site_weight = 1.0  # above 1, as strangers' scores also spread wider where they lie higher
 
     def score(self, probe: Features, templates: Sequence[Template]) -> Array:
         return np.asarray(np.array([template["vector"] for template in templates]) @ probe["vector"])
 
     def normalize(self, scores: Array, probe: Features, templates: Sequence[Template], enrolled: Array) -> Array:
-        """Rescales so that the site's other people score 0 on average, since they share its microphone and accent.
-
-        The two best are left out, as they may be the speaker and the person in question. Where few others remain, the
-        site is taken to be a uniform one, so that a small site is no easier to enter than a large one.
-        """
-        others = np.sort(enrolled @ probe["vector"])[:-2]
-        shared = (others.sum() + ASSUMED_PEOPLE * self.uniform_site) / (len(others) + ASSUMED_PEOPLE)
+        """Takes off what the site's other people score on average, since they share its microphone and accent."""
+        shared = min(self.site_weight * shared_likeness(enrolled @ probe["vector"], self.uniform_site), MOST_SHARED)
         return np.asarray((scores - shared) / (1 - shared))

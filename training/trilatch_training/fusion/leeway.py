@@ -1,0 +1,25 @@
+"""How much lower a clean sample's gate may lie, as impostors score lower on clean samples than on degraded ones."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from trilatch.recognition.calibration import Leeway
+from trilatch.traits import Array
+from trilatch_training.fusion.tails import fit_tail
+from trilatch_training.trials import CONDITIONS, Trials
+
+AT_DECADES = 3.2  # about where the gates lie, with the cost of a look
+INVERSE_RIDGE = 10  # the step from degraded to clean stays gradual even where the two don't overlap
+
+
+def fit_leeway(trials: Trials, scores: Array) -> Leeway | None:
+    clean = trials.condition == CONDITIONS.index("clean")
+    only_clean = np.where(clean[trials.probe], scores, np.nan)
+    if clean.all() or not np.isfinite(only_clean[~trials.genuine]).any():
+        return None
+    tails = fit_tail(trials, scores), fit_tail(trials, only_clean)
+    for_all, for_clean = (float(np.interp(AT_DECADES, tail.decades, tail.scores)) for tail in tails)
+    if for_all <= for_clean:
+        return None
+    model = LogisticRegression(C=INVERSE_RIDGE).fit(trials.quality, clean)
+    return Leeway(round(for_all - for_clean, 4), tuple(np.append(model.intercept_, model.coef_).round(4).tolist()))

@@ -48,17 +48,14 @@ def intrusions(site, condition, intruder):
     owners = [
         len(site.strangers[trait]) if whose is Whose.OWN else 1 for trait, whose in zip(Trait, intruder, strict=True)
     ]
-    lender, *owner = grid = np.indices((len(lenders), *owners)).reshape(1 + len(Trait), -1)
-    attempts, takes = (
-        np.full((len(lender), len(Trait)), None),
-        np.random.default_rng(0).integers(STRANGER_TAKES, size=grid[1:].shape),
-    )
+    lender, *owner = np.indices((len(lenders), *owners)).reshape(1 + len(Trait), -1)
+    takes = np.random.default_rng(0).integers(STRANGER_TAKES, size=np.shape(owner))
+    attempts = np.full((len(lender), len(Trait)), None)
     for column, (trait, whose) in enumerate(zip(Trait, intruder, strict=True)):
         if whose is Whose.OWN:
-            looks = [np.resize(donor.probes[condition], STRANGER_TAKES) for donor in site.strangers[trait]]
-            attempts[:, column] = np.array(looks)[owner[column], takes[column]]
+            looks = np.array([np.resize(donor.probes[condition], STRANGER_TAKES) for donor in site.strangers[trait]])
+            attempts[:, column] = looks[owner[column], takes[column]]
         elif whose is Whose.BORROWED:
-            attempts[:, column] = np.array([site.members[place][trait].probes[condition][0] for place in lenders])[
-                lender
-            ]
+            looks = np.array([site.members[place][trait].probes[condition][0] for place in lenders])
+            attempts[:, column] = looks[lender]
     return attempts, lender

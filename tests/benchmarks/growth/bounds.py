@@ -47,9 +47,8 @@ def spread(pairs, levels, rng, same_set=False):
             for donor, level in zip(donors, found.tolist(), strict=True)
             if not same_set or donor.source == stranger.source
         ]
-    distinct, repeats = np.unique(
-        np.ravel_multi_index(np.transpose(rows), shape := (len(numbers), len(numbers), levels)), return_counts=True
-    )
+    shape = len(numbers), len(numbers), levels
+    distinct, repeats = np.unique(np.ravel_multi_index(np.transpose(rows), shape), return_counts=True)
     stranger, member, level = np.unravel_index(distinct, shape)
     draws = [np.ones(len(numbers)), *rng.multinomial(len(numbers), np.full(len(numbers), 1 / len(numbers)), RESAMPLES)]
     counts = np.array([np.bincount(level, repeats * drawn[stranger] * drawn[member], levels) for drawn in draws])

@@ -38,8 +38,8 @@ class Door:
         best = np.full(len(places), ABSENT)
         for reading in filter(None, (look.glance(), look.full()) if look else ()):
             templates = [self.site.members[place][reading.trait].templates for place in places]
-            evidence = self.recognizer.compare(reading, templates, self.site.gallery).evidence
-            best = np.maximum(best, self.frontier.level(evidence - look_cost(glance=reading.glance)))
+            scores, evidence = self.recognizer.compare(reading, templates, self.site.gallery)
+            best = np.maximum(best, self.frontier.level(scores, evidence - look_cost(glance=reading.glance)))
         return best
 
     def _hopeful(self, attempts):

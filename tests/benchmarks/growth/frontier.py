@@ -8,10 +8,11 @@ import numpy as np
 
 from trilatch.recognition.decision import Case
 from trilatch.recognition.rule import DEFAULT_RULE
+from trilatch.traits import Trait
 
 TOP = 8.0  # decades; anything more counts as perfect
 PERFECT = 1e6
-ABSENT = 0  # the level of a trait that was not shown, or was unreadable
+ABSENT = 0  # the level of a trait that was not shown, or could not be compared
 
 
 class Frontier:
@@ -23,8 +24,8 @@ class Frontier:
         # By the levels of the face and the voice: the lowest level of the finger that would do, or `never`.
         self.finger_needed = np.array([list(self._row(face)) for face in range(self.never)])
 
-    def level(self, evidence):
-        return np.maximum(np.searchsorted(self.ceilings, evidence), ABSENT + 1)
+    def level(self, scores, evidence):
+        return np.where(np.isfinite(scores), np.maximum(np.searchsorted(self.ceilings, evidence), ABSENT + 1), ABSENT)
 
     def _row(self, face):
         finger = self.never
@@ -37,4 +38,6 @@ class Frontier:
         return finger
 
     def _opens(self, *levels):
-        return self._judge.decide(Case({"": DEFAULT_RULE}, self.ceilings[[levels]], self._enrolled)).granted
+        lead = Trait.VOICE if levels[0] == ABSENT else Trait.FACE
+        case = Case({"": DEFAULT_RULE}, self.ceilings[[levels]], self._enrolled, leads={"": lead})
+        return self._judge.decide(case).granted

@@ -1,4 +1,4 @@
-"""Deals donors out to sites, so that everyone real is a member of some and a stranger to others."""
+"""Deals donors out to sites. A third at a time are strangers, so the few real fingers and voices serve as both."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -17,6 +17,7 @@ from trilatch.traits import SAMPLE_RATE, Array, Sample
 CONTAINERS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav"
 LONGEST = 120  # seconds
 RATES = (4_000, 384_000)  # hertz
+PIECE = 1 << 16  # samples; handling a codec's own small frames one by one takes as long as decoding them
 CANCELLED = 0.1  # the mix's share of the first channel's amplitude, below which the channels are in opposite phase
 UNSCALED = 2.0  # lossy codecs overshoot 1 a little; a float file beyond this was written on another scale
 
@@ -54,16 +55,22 @@ def _opened(path: Path) -> Iterator[InputContainer]:
 def _decode(path: Path) -> tuple[Array, int]:
     """The mean of the channels and the first channel, and their rate."""
     with _opened(path) as container:
-        floats = av.AudioResampler(format="flt")
-        pieces, length, rate = [], 0, 0
+        floats = av.AudioResampler(format="flt", frame_size=PIECE)
+        pieces: list[Array] = []
+        length = rate = 0
         for frame in container.decode(audio=0):
             rate, length = frame.sample_rate, length + frame.samples
             if not RATES[0] <= rate <= RATES[1]:
                 raise InputError(f"{path}: its rate of {rate} Hz is outside {RATES[0]} to {RATES[1]}")
             if length > LONGEST * rate:
                 raise InputError(f"{path}: longer than the limit of {LONGEST} seconds; a few seconds of speech will do")
-            for channels in (each.to_ndarray().reshape(each.samples, -1).T for each in floats.resample(frame)):
-                pieces.append([channels.mean(axis=0), channels[0]])
-    if not length:
-        raise InputError(f"{path}: holds no sound")
+            pieces += map(_mix_and_first, floats.resample(frame))
+        if not length:
+            raise InputError(f"{path}: holds no sound")
+        pieces += map(_mix_and_first, floats.resample(None))
     return np.concatenate(pieces, axis=1), rate
+
+
+def _mix_and_first(frame: av.AudioFrame) -> Array:
+    channels = frame.to_ndarray().reshape(frame.samples, -1).T
+    return np.stack([channels.mean(axis=0), channels[0]])

@@ -13,6 +13,9 @@ from trilatch.site.site import Site
 from trilatch.terminal import integrations, systemd
 from trilatch.terminal.service import Terminal
 
+# Left to their defaults, these would end the process with the relay as it stands.
+STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_site(parser)
@@ -34,7 +37,9 @@ def run(arguments: argparse.Namespace) -> int:
         from trilatch.attempts import read_attempts  # a door would hold the readers of tables in memory for nothing
 
         visits = read_attempts(arguments.attempts)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for each in STOPPING:
+        if signal.getsignal(each) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(each, _stop)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         site = stack.enter_context(Site.open(arguments.site))
         if arguments.simulate:
@@ -61,3 +66,10 @@ def run(arguments: argparse.Namespace) -> int:
                 if (event := notices.get(timeout=0.5)).kind.startswith("alarm"):
                     notice(f"{event.kind.replace('_', ' ')}: {event.detail}")
     return 0
+
+
+def _stop(*_: object) -> None:
+    """A hang-up often comes twice, and the second must not interrupt the locking of the door."""
+    for each in STOPPING:
+        signal.signal(each, signal.SIG_IGN)
+    raise KeyboardInterrupt

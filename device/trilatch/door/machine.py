@@ -78,17 +78,16 @@ class DoorMachine:
         return not self._lockdown
 
     def lock_down(self, now: float) -> None:
-        """Nobody comes in. The exit button and the fire input still let people out."""
+        """Nobody comes in. The exit button and an active fire input still let people out."""
         self._lockdown = True
+        self._end_past_fire(now)
         if self._cause is not Release.EXIT:
             self._relock(now)
 
     def release(self, now: float) -> None:
         """End a lockdown, and a fire release if the panel is back to normal."""
         self._lockdown = False
-        if self._fire and not self._inputs.fire:
-            self._fire = False
-            self._opened_at = now
+        self._end_past_fire(now)
 
     def state(self, now: float) -> DoorState:
         open_for = now - self._opened_at if self._inputs.open and not self._fire else 0
@@ -105,6 +104,11 @@ class DoorMachine:
             closing_due=open_for >= WARNING_SHARE * self._settings.held_open_seconds,
             alarms=frozenset(alarm for alarm, stands in raised.items() if stands),
         )
+
+    def _end_past_fire(self, now: float) -> None:
+        if self._fire and not self._inputs.fire:
+            self._fire = False
+            self._opened_at = now
 
     def _start(self, cause: Release, now: float) -> None:
         self._cause = cause

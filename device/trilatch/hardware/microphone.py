@@ -26,7 +26,7 @@ class Block:
 
 
 def blocks(settings: MicrophoneSettings, sounddevice: Any = None) -> Generator[Block, None, None]:
-    sounddevice = sounddevice or library("sounddevice", "run `sudo apt install libportaudio2`")
+    sounddevice = sounddevice or library("sounddevice", "install trilatch[hardware] and libportaudio2")
     try:
         device = _choose(settings, sounddevice)
         rate, channels = _native_rate(device, sounddevice), min(2, device["max_input_channels"])

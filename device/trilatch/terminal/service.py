@@ -123,13 +123,14 @@ class Terminal:
         self._journal.record("unlocked", by=by)
 
     def lock_down(self, by: str) -> None:
+        """It also ends a fire release, once the panel is back to normal."""
         self._override(self._door.lock_down, "lockdown", by)
+        self._warn_of_fire("the lockdown has begun")
 
     def release(self, by: str) -> None:
         """End a lockdown, and a fire release once the panel is back to normal."""
         self._override(self._door.release, "released", by)
-        if self._door.state.release is Release.FIRE:
-            raise TrilatchError("the fire input is still active, so the door stays unlocked")
+        self._warn_of_fire("any lockdown has ended")
 
     def enroll(
         self,
@@ -166,6 +167,10 @@ class Terminal:
             self._journal.record(kind, by=by)
         if not self._journal.flush():
             raise TrilatchError("done, but a restart would undo it, as the disk can't be written")
+
+    def _warn_of_fire(self, done: str) -> None:
+        if self._door.state.release is Release.FIRE:
+            raise TrilatchError(f"{done}, but the fire input is still active, so the door stays unlocked")
 
     def _start_door(self, stack: ExitStack) -> None:
         settings = self._parts.config.door

@@ -60,6 +60,7 @@ class RelayProperties(RuleBasedStateMachine):
     def lock_down(self):
         self.bench.door.lock_down()
         self.lockdown, self.owed_until = True, -math.inf
+        self.fire = FIRE not in self.bench.pins.grounded
         assert self.bench.door.state.release in (None, Release.EXIT, Release.FIRE)
 
     @rule()

@@ -86,6 +86,16 @@ def test_every_relay_level_through_start_sigterm_sigkill_and_restart(tmp_path, e
         assert energized()[6:] == [False]
 
 
+def test_a_dropped_login_leaves_the_door_locked(tmp_path, environment):
+    site = make_site(tmp_path, lock_only(), people=())
+    with service(environment) as process:
+        assert main(["door", "unlock", "--site", str(site.folder)]) == 0
+        for blow in (signal.SIGHUP, signal.SIGHUP, signal.SIGQUIT):
+            process.send_signal(blow)
+        assert process.wait(60) == 0
+    assert [change.level for change in SimulatedPins(tmp_path).history(RELAY)] == [0, 1, 0]
+
+
 def test_a_demo_bundle_never_drives_a_real_lock(tmp_path, environment):
     site = make_site(tmp_path, lock_only(), people=(), demo=True)
     result = subprocess.run([TRILATCH, "run"], env=environment, capture_output=True, text=True, timeout=60)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tests.support import toy
-from tests.support.bench import CONTACT, EXIT, RELAY, WIRED
+from tests.support.bench import CONTACT, EXIT, FIRE, RELAY, WIRED
 from tests.support.terminal import enroll, eventually, logged, make_site, running, visitor
 from trilatch.cli import main
 from trilatch.config.door import DoorSettings
@@ -151,6 +151,23 @@ def test_a_sensor_that_keeps_failing_does_not_flood_the_log(tmp_path, monkeypatc
     supervision.Supervisor("camera", flapping, lambda _: None, book).run(stopping)
     book.flush()
     assert [kind for kind, _ in logged(site, "alarm", "alarm_cleared")] == ["alarm", "alarm_cleared", "alarm"]
+
+
+def test_a_lockdown_says_so_while_fire_holds_the_door_and_locks_it_afterwards(tmp_path):
+    with running(make_site(tmp_path, NO_SENSOR, people=())) as (rig, terminal):
+        rig.pins.grounded.discard(FIRE)
+        eventually(lambda: not terminal.status().locked)
+        with pytest.raises(TrilatchError, match="the lockdown has begun, but the fire input is still active"):
+            terminal.lock_down("test")
+        rig.pins.grounded.add(FIRE)
+
+        def locked_down():
+            with suppress(TrilatchError):  # until the input has been steady
+                terminal.lock_down("test")
+            return terminal.status().locked
+
+        eventually(locked_down)
+        assert (terminal.status().lockdown, relay(rig)) == (True, [0, 1, 0])
 
 
 def test_guided_enrollment_from_the_shell(tmp_path, capsys):

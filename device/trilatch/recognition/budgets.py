@@ -13,18 +13,19 @@ STRANGER_BUDGET = 1e-4  # per attempt, however many are enrolled
 BORROWED_BUDGET = 1e-3  # per attempt
 
 # The evidence, in decades, at which a trait points to someone. With a borrowed face and voice, only the finger stands
-# in the way. With a borrowed finger, the face would do or the voice, so they share a budget. The one that is compared
-# first leads, and gets most of it. The one that follows has no gate, and counts only in their sum.
-LEAD_SHARE = 0.8
+# in the way. With a borrowed finger, the face would do, or the voice, or the two together, so they share a budget. The
+# one that is compared first leads, and gets most of it; the one that follows keeps enough to serve behind a scarf.
+LEAD_SHARE, FOLLOWER_SHARE = 0.7, 0.25
 GATES = {
     Trait.FACE: -math.log10(BORROWED_BUDGET * LEAD_SHARE),
     Trait.FINGERPRINT: -math.log10(BORROWED_BUDGET),
     Trait.VOICE: -math.log10(BORROWED_BUDGET * LEAD_SHARE),
 }
-TOGETHER = 4.56  # decades of face and voice; an impostor who fails the lead's gate reaches it within the remaining 20%
+FOLLOWER_GATE = -math.log10(BORROWED_BUDGET * FOLLOWER_SHARE)
+TOGETHER = 4.85  # decades of face and voice; an impostor who passes neither gate reaches it within the remaining 5%
 
 PIN_DECADES = 4.0  # six digits or more, less a hundredfold for people's taste in PINs
-FIRST_LOOK_SHARE = 0.8  # of a trait's budget; each further look gets half of what is left
+FIRST_LOOK_SHARE = 0.9  # of a trait's budget; each further look gets half of what is left
 GLANCES_SHARE = 0.04  # of a look's; a clear match has decades to spare, so glances need little
 MOST_GLANCES = 4  # at one sample, or at the part of it that has arrived
 
@@ -42,7 +43,7 @@ def points(trait: Trait, evidence: Array, follows: bool = False) -> Array:
     face, _, voice = np.moveaxis(evidence, -1, 0)
     own = evidence[..., list(Trait).index(trait)]
     borne_out = (trait is not Trait.FINGERPRINT) & (own >= TOGETHER / 2) & (face + voice >= TOGETHER)
-    return np.asarray(borne_out if follows else borne_out | (own >= GATES[trait]))
+    return np.asarray((own >= (FOLLOWER_GATE if follows else GATES[trait])) | borne_out)
 
 
 def look_cost(look: int = 1, glance: bool = False) -> float:

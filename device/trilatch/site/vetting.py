@@ -14,7 +14,7 @@ from trilatch.recognition.recognizer import Recognizer
 from trilatch.traits import Array, Trait
 
 # The evidence, in decades, below which two samples are plainly of different people. In the training data each catches
-# three intruders in four or more. The worst three samples of one person had 0.5 for faces, 3 for prints, 0.6 for voices.
+# three intruders in four or more. The worst three samples of one person had 0.5 (face), 3 (print) and 0.6 (voice).
 PLAINLY_DIFFERENT = {Trait.FACE: 0.3, Trait.FINGERPRINT: 0.3, Trait.VOICE: 0.03}
 
 

@@ -61,10 +61,10 @@ def test_a_face_and_a_voice_that_fall_a_little_short_bear_each_other_out():
     ("evidence", "lead", "rule", "granted"),
     [
         ((3.2, 9, 0), Trait.FACE, DEFAULT_RULE, True),
-        ((0, 9, 4.5), Trait.FACE, DEFAULT_RULE, False),
-        ((0, 9, 4.6), Trait.FACE, DEFAULT_RULE, True),
+        ((0, 9, 3.5), Trait.FACE, DEFAULT_RULE, False),
+        ((0, 9, 3.7), Trait.FACE, DEFAULT_RULE, True),
         ((0, 9, 3.2), Trait.VOICE, DEFAULT_RULE, True),
-        ((4.5, 9, 0), Trait.VOICE, DEFAULT_RULE, False),
+        ((3.5, 9, 0), Trait.VOICE, DEFAULT_RULE, False),
         ((0, 9, 3.2), Trait.FACE, AccessRule.parse(["fingerprint+voice", "face+pin"]), True),
     ],
 )

@@ -12,7 +12,6 @@ from trilatch_training.trials import CONDITIONS, Trials
 
 DECADES = np.array([0, 0.1, 0.3, 0.6, 1, 1.5, 2, 2.5, 3, 3.1, 3.2, 3.3, 3.5, 4, 6, 14])  # closest around the gates
 TAIL_SHARE = 0.005  # of the pairs, from which the exponential takes its slope; real tails thin faster beyond them
-FEWEST_IN_TAIL = 30
 FEWEST_PAIRS = 5000  # for a data set and condition to have a tail of its own
 FEWEST_BEYOND = 15  # pairs past a quantile, for it to set a threshold
 FEWEST_TO_SHIFT = 5  # the same in a small set, which can only raise one
@@ -41,7 +40,7 @@ class Impostors:
     def bounds(self) -> Array:
         """For each of DECADES, one standard error to the safe side."""
         deepest = np.log10(max(self.count / FEWEST_BEYOND, 1))
-        count = min(max(round(TAIL_SHARE * len(self.scores)), FEWEST_IN_TAIL), len(self.scores) - 1)
+        count = min(max(round(TAIL_SHARE * len(self.scores)), FEWEST_BEYOND), len(self.scores) - 1)
         scale = (self.scores[:count].mean() - self.scores[count]) * (1 + count**-0.5)
         measured = self.reached_by(10 ** -np.minimum(DECADES, deepest), errors=1)
         return np.asarray(measured + scale * np.log(10) * np.maximum(DECADES - deepest, 0))

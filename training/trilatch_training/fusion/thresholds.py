@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from trilatch.recognition.budgets import GATES, Thresholds, points
+from trilatch.recognition.budgets import FOLLOWER_GATE, GATES, Thresholds, points
 from trilatch.recognition.calibration import activation
 from trilatch.recognition.fuzzy import Integrator
 from trilatch.recognition.rule import spell
@@ -22,7 +22,7 @@ LAST_EDGE = 14.0  # decades; one cell holds all beyond
 
 def cell_edges(step: float) -> Array:
     """The lower edges of the cells of one trait's evidence. The gates are among them."""
-    return np.unique(np.round([*np.arange(0, LAST_EDGE, step), LAST_EDGE, *GATES.values()], 9))
+    return np.unique(np.round([*np.arange(0, LAST_EDGE, step), LAST_EDGE, FOLLOWER_GATE, *GATES.values()], 9))
 
 
 def _over_cells(edges: Array, measure: Callable[[Array], Array]) -> Array:

@@ -42,7 +42,7 @@ def load_speech(path: Path) -> Sample:
 def _opened(path: Path) -> Iterator[InputContainer]:
     check_file(path)
     try:
-        with av.open(path.absolute(), options={"format_whitelist": CONTAINERS}, metadata_errors="ignore") as container:
+        with av.open(path.absolute(), options={"format_whitelist": CONTAINERS}) as container:
             if not container.streams.audio:
                 raise InputError(f"{path}: holds no sound")
             yield container

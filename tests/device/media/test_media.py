@@ -166,6 +166,14 @@ def test_a_recording_of_no_or_endless_length_is_refused(tmp_path, seconds, compl
         media.load(Trait.VOICE, tmp_path / "a.wav")
 
 
+def test_a_recording_whose_title_is_not_utf_8(tmp_path):
+    record(path := tmp_path / "old.wav", "pcm_s16le", SAMPLE_RATE, "mono", [0.5])
+    plain, content = media.load(Trait.VOICE, path), path.read_bytes()
+    path.write_bytes(tagged := content.replace(b"ISFT", b"INAM").replace(b"Lavf", "Zoé ".encode("latin-1")))
+    assert tagged != content
+    assert np.array_equal(media.load(Trait.VOICE, path), plain)
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     record(tmp_path / "other.wav", "pcm_s16le", 16_000, "mono", [0.5])
     (tmp_path / "a.wav").write_text("ffconcat version 1.0\nfile other.wav\n")

@@ -13,9 +13,10 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from tests.benchmarks.growth import donors, holdout, remembering, tables
+from tests.benchmarks.growth.attempts import INTRUDERS
 from tests.benchmarks.growth.door import Door
 from tests.benchmarks.growth.frontier import Frontier
-from tests.benchmarks.growth.sites import deal
+from tests.benchmarks.growth.sites import THOROUGH, deal
 from tests.benchmarks.growth.tally import Tally
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.traits import Trait
@@ -40,8 +41,10 @@ def measure(bundle, training, held_out, sizes=SIZES):
     tallies = {size: [Tally(condition, plain) for condition in CONDITIONS] for size in sizes}
     for size in sizes:
         for site in tqdm(sites[size], f"sites of {size}"):
+            # Intruders cost most at the largest sites, which come in pairs with the same donors. One of each will do.
+            intruders = INTRUDERS if size < max(SIZES) or site.enrollment == THOROUGH else ()
             for tally in tallies[size]:
-                tally.add(Door(recognizer, site, frontiers[size]))
+                tally.add(Door(recognizer, site, frontiers[size]), intruders)
 
     tables.people(held_out, real)
     tables.galleries(sites)

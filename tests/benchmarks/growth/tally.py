@@ -18,9 +18,9 @@ class Tally:
         self.pairs = defaultdict(list)  # by trait: a stranger, the real donors enrolled, and a sample's levels
         self.wrong_person = self.checked = 0
 
-    def add(self, door):
+    def add(self, door, intruders=INTRUDERS):
         self._members(door)
-        for name in INTRUDERS:
+        for name in intruders:
             self._intruders(door, name)
         for trait in Trait:
             self._pairs(door, trait)

@@ -80,9 +80,14 @@ def bundle(modules, subjects, tmp_path_factory):
 def test_the_people_who_fit_calibrate_and_test_are_kept_apart(modules, subjects, fitted_on):
     shares = {share: [each for each in subjects if each.share is share] for share in Share}
     assert fitted_on == {each.person.name for each in shares[Share.FIT]}
-    for share, part in ((Share.CALIBRATE, "calibrating"), (Share.TEST, "testing")):
-        scored = {number for module in modules.values() for number in getattr(module, part).target.tolist()}
-        assert scored == {each.number for each in shares[share]}
+    fit, calibrate, test = ({each.number for each in shares[share]} for share in Share)
+
+    def among(part, column):
+        return {number for module in modules.values() for number in getattr(getattr(module, part), column).tolist()}
+
+    assert among("testing", "owner") == among("testing", "target") == test
+    assert among("calibrating", "owner") == calibrate
+    assert among("calibrating", "target") == calibrate | fit  # who only fill the gallery
 
 
 def test_a_name_in_two_sets_stays_in_one_share(tmp_path):
@@ -91,6 +96,13 @@ def test_a_name_in_two_sets_stays_in_one_share(tmp_path):
     subjects = gather([tmp_path / "a", tmp_path / "b", tmp_path / "a"])
     assert len(subjects) == 16
     assert len({(each.person.name, each.share) for each in subjects}) == 13
+
+
+def test_a_misspelt_name_in_the_groups_is_pointed_out(tmp_path, capsys):
+    toy.data_set(tmp_path, ["Ada", "Grace"], range(1), [Trait.FACE])
+    (tmp_path / "groups.csv").write_text("Name;Team\nADA;red\nGrase;blue\n")
+    assert [each.groups for each in gather([tmp_path])] == [("team: red",), ()]
+    assert "names 1 who are not in this set, such as 'grase'" in capsys.readouterr().err
 
 
 def test_separate_traits_are_paired_and_measured_as_whole_people(bundle):
@@ -121,10 +133,9 @@ def test_a_small_set_of_look_alikes_keeps_the_networks_and_tightens_the_threshol
     adapted = learn(gather([tmp_path]), SUPPLIES, modules, seed=1)
     before = Recognizer(bundle).calibration
     assert adapted[Trait.FACE].files == modules[Trait.FACE].files
-    assert (
-        np.subtract(adapted[Trait.FACE].calibration().impostors.scores, before[Trait.FACE].impostors.scores) > 1
-    ).all()
-    assert adapted[Trait.VOICE].calibration() == before[Trait.VOICE]
+    tightened = adapted[Trait.FACE].calibration(Trait.FACE)
+    assert (np.subtract(tightened.impostors.scores, before[Trait.FACE].impostors.scores) > 1).all()
+    assert adapted[Trait.VOICE].calibration(Trait.VOICE) == before[Trait.VOICE]
 
 
 def test_too_few_people_and_no_starter_is_an_error(fitted_on, subjects):

@@ -31,7 +31,8 @@ def test_the_starter_passes_the_harsh_door_trial(real_bundle, shared_data, tmp_p
     figures = script.decisions(attempts, script.identify(site, attempts))
     assert figures["false_grants"].pop("borrowed") <= 1
     assert not any(figures["false_grants"].values())
-    assert figures["refused"]["genuine"] <= 15
+    assert figures["refused"]["genuine"] <= 5
+    assert figures["refused"]["two_traits"] <= 21.7  # what the best open parts refuse
 
 
 def test_the_starter_has_nine_sub_modules_and_is_small(real_bundle):

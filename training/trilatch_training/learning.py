@@ -9,7 +9,7 @@ import msgspec
 from trilatch.commands import notice
 from trilatch.errors import InputError
 from trilatch.recognition.calibration import ModuleCalibration
-from trilatch.recognition.catalog import BIASED
+from trilatch.recognition.catalog import BIASED, GLANCING
 from trilatch.traits import Array, Trait
 from trilatch_training.fitting import Assignment, fit_module
 from trilatch_training.fusion.calibrating import calibrate
@@ -39,16 +39,16 @@ class Learned:
     def files(self) -> dict[str, bytes]:
         return _files(self.trained)
 
-    def calibration(self, glancing: Sequence[str] = ()) -> ModuleCalibration:
-        whole = self._calibration(list(self.calibrating.raw))
-        quick = [name for name in glancing if name in whole.submodules]
-        return msgspec.structs.replace(whole, glance=self._calibration(quick, glance=True)) if quick else whole
+    def calibration(self, trait: Trait) -> ModuleCalibration:
+        # The print keeps a whole budget alone, and seldom falls just short of its gate, so it gets no leeway.
+        whole = self._calibration(list(self.calibrating.raw), lenient=trait is not Trait.FINGERPRINT)
+        quick = [name for name in GLANCING.get(trait, ()) if name in whole.submodules]
+        return msgspec.structs.replace(whole, glance=self._calibration(quick, lenient=False)) if quick else whole
 
-    def _calibration(self, names: Sequence[str], glance: bool = False) -> ModuleCalibration:
+    def _calibration(self, names: Sequence[str], lenient: bool) -> ModuleCalibration:
         trials = self.calibrating.only(names)
         submodules = calibrate(trials, BIASED if "embedding" in names else ())
-        # A glance sees strips of prints, which are like neither condition.
-        leeway = None if glance else fit_leeway(trials, trials.merged(submodules))
+        leeway = fit_leeway(trials, trials.merged(submodules)) if lenient else None
 
         def ranked(pairs: Trials) -> Array:
             return pairs.merged(submodules) + (leeway(pairs.quality)[pairs.probe] if leeway else 0)

@@ -12,7 +12,7 @@ from trilatch.commands import notice
 from trilatch.errors import InputError, TrilatchError
 from trilatch.recognition import selftest
 from trilatch.recognition.bundle import CALIBRATION, INTEGRATOR, THRESHOLDS, Bundle, Manifest
-from trilatch.recognition.catalog import DESIGNS, GLANCING
+from trilatch.recognition.catalog import DESIGNS
 from trilatch.recognition.decision import Judge
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.recognition.rule import DEFAULT_RULE
@@ -44,7 +44,7 @@ def export(
         )
 
     notice("calibrating, and tuning the integrator")
-    calibration = {trait: each.calibration(GLANCING.get(trait, ())) for trait, each in modules.items()}
+    calibration = {trait: each.calibration(trait) for trait, each in modules.items()}
     weighed = {trait: Weighed.of(trait, each.calibrating, calibration[trait]) for trait, each in modules.items()}
     integrator, tuning = tune(weighed, seed)
     judge = Judge(integrator, thresholds(integrator))

@@ -8,6 +8,7 @@ from itertools import cycle
 from pathlib import Path
 
 from trilatch import dataset, names, tables
+from trilatch.commands import notice
 from trilatch.dataset import PersonFiles
 from trilatch.errors import InputError
 from trilatch_training.cache import digest
@@ -57,6 +58,8 @@ def gather(folders: Sequence[Path]) -> list[Subject]:
         for stratum in strata.values():
             for person, share in zip(stratum, cycle(DEAL)):
                 shares.setdefault(person.name, share)
+        if unknown := sorted(groups.keys() - {names.fold(each.name) for each in people}):
+            notice(f"{folder}: groups.csv names {len(unknown)} who are not in this set, such as {unknown[0]!r}")
         subjects += [Subject(each, source, shares[each.name], groups.get(names.fold(each.name), ())) for each in people]
     return subjects
 

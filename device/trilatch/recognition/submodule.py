@@ -40,7 +40,7 @@ class SubModule(ABC, Generic[P]):
     """One way to compare samples. Its files in a bundle are `<trait>/<name>*.onnx` and `<trait>/<name>*.json`."""
 
     name: ClassVar[str]
-    # If set, features and templates hold a unit-length "vector", and dot products of those shortlist candidates.
+    # If set, features and templates hold a "vector" of about unit length, whose dot products shortlist candidates.
     shortlists: ClassVar[bool] = False
 
     def __init__(self, models: Models) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.scores import gaussian_trials
 from trilatch.recognition.calibration import VETOED
+from trilatch.traits import Trait
 from trilatch_training.error_rates import equal_error_rate
 from trilatch_training.fusion.calibrating import calibrate
 from trilatch_training.fusion.tails import fit_tail, tighten
@@ -28,7 +29,7 @@ def test_weak_and_misleading_sub_modules_do_not_drag_their_module_down():
 
 def test_beside_the_face_embedding_eigenfaces_never_help_a_look_alike():
     trials = gaussian_trials({"embedding": 4, "eigenfaces": 3})
-    fitted = Learned({}, trials, None).calibration()
+    fitted = Learned({}, trials, None).calibration(Trait.FACE)
     alone, merged = trials.merged({"embedding": fitted.submodules["embedding"]}), trials.merged(fitted.submodules)
     assert (merged <= alone).all()
     assert (merged < alone)[~trials.genuine].mean() > 0.8
@@ -68,7 +69,7 @@ def test_a_clean_sample_gets_the_lower_gate_that_its_impostors_allow():
         raw = {"embedding": trials.raw["embedding"] + apart * trials.genuine}
         return replace(trials, raw=raw, quality=np.where(trials.condition == 0, 0.9, 0.3)[:, None])
 
-    fitted, unseen = Learned({}, drawn(0, 8), None).calibration(), drawn(1, 60)
+    fitted, unseen = Learned({}, drawn(0, 8), None).calibration(Trait.FACE), drawn(1, 60)
     passed = fitted.evidence(unseen.merged(fitted.submodules), unseen.quality[unseen.probe]) >= 3
     for condition in (0, 1):
         assert 3e-4 < passed[~unseen.genuine & (unseen.condition[unseen.probe] == condition)].mean() < 1.1e-3

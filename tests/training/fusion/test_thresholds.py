@@ -40,7 +40,7 @@ NAMES = dict(zip(Trait, ["embedding", "minutiae", "embedding"], strict=True))
 def calibrated(separation):
 
     trials = {trait: gaussian_trials({NAMES[trait]: separation}, people=40, seed=n) for n, trait in enumerate(Trait)}
-    return trials, {trait: Learned({}, each, None).calibration() for trait, each in trials.items()}
+    return trials, {trait: Learned({}, each, None).calibration(trait) for trait, each in trials.items()}
 
 
 def test_tuning_refuses_fewer_members_than_the_untuned_integrator():

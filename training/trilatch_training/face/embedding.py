@@ -54,8 +54,8 @@ def survey(people: list[Array], seed: int) -> Population:
     # Scaling a template to unit length makes up for its noise only as far as embeddings surround the origin.
     sample_noise = within * float(centre @ centre) / 2
     usual_isolation = float(np.quantile(locate(means, regions, stranger_distance)[1], USUAL_SHARE))
-    figures = (round(each, 6) for each in (stranger_distance, usual_isolation, sample_noise))
-    return Population(len(people), regions.tolist(), *figures, UNIFORM_SITE)
+    figures = (round(each, 6) for each in (stranger_distance, usual_isolation, sample_noise, UNIFORM_SITE))
+    return Population(len(people), regions.tolist(), *figures)
 
 
 def _embed(models: Models, people: list[PersonFiles]) -> list[Array]:

@@ -52,7 +52,7 @@ class Network:
         calibrating, testing, weighed = {}, {}, {}
         for trait, module in modules.items():
             names = [name for name in module.trained if name != without]
-            calibration = replace(module, calibrating=module.calibrating.only(names)).calibration()
+            calibration = replace(module, calibrating=module.calibrating.only(names)).calibration(trait)
             calibrating[trait] = Weighed.of(trait, module.calibrating, calibration)
             weighed[trait] = Weighed.of(trait, closed[trait], calibration)
             if module.testing:

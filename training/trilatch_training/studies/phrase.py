@@ -43,7 +43,7 @@ def run(data: Sequence[Path], seed: int) -> list[Finding]:
         raise InputError(f"the study needs speakers who repeat a phrase in voice/ and say another in {OTHER_PHRASE}/")
     supplies = gather_supplies(None, {})
     learned = learn(speakers, supplies, {}, seed)[Trait.VOICE]
-    trials = _trials(scorer(Trait.VOICE, learned.trained, supplies), learned.calibration(), unseen)
+    trials = _trials(scorer(Trait.VOICE, learned.trained, supplies), learned.calibration(Trait.VOICE), unseen)
     return [trials, _enrollments(speakers)]
 
 

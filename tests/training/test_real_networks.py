@@ -5,6 +5,7 @@ import os
 import runpy
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from distributed import LocalCluster
 
@@ -47,7 +48,8 @@ def test_the_starter_was_made_by_code_that_scores_as_todays_does(real_bundle, tr
     then = json.loads((starter.FOLDER / starter.REFERENCE).read_bytes())[trait]
     now = json.loads((real_bundle / selftest.file_name(trait)).read_bytes())["scores"]
     for name, scores in then.items():
-        assert now[name] == pytest.approx(scores, rel=0.03, abs=0.01), name
+        found, expected = np.array([now[name], scores], float)  # an abstention becomes NaN
+        assert found == pytest.approx(expected, rel=0.03, abs=0.01, nan_ok=True), name
 
 
 @pytest.mark.long(seconds=160)

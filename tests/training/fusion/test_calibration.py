@@ -98,3 +98,12 @@ def test_a_small_set_can_tighten_but_never_loosen(shift, least, most):
     tail = fit_tail(large, large.raw["only"])
     moved = np.subtract(tighten(tail, small, small.raw["only"]).scores, tail.scores)
     assert least <= moved.min() <= moved.max() <= most
+
+
+def test_people_who_were_fitted_on_do_not_lower_the_gate_by_filling_the_gallery():
+    trials = gaussian_trials({"only": 3}, people=150)
+    fitted_on = trials.target > 50
+    trials = replace(trials, owner=(trials.owner - 1) % 50 + 1)  # only the first 50 probe
+    scores = np.random.default_rng(0).normal(-1.0 * fitted_on)
+    evidence = fit_tail(trials, scores).evidence(np.random.default_rng(1).normal(size=1_000_000))
+    assert 3e-4 < (evidence >= 3).mean() < 1.1e-3

@@ -15,6 +15,7 @@ TAIL_SHARE = 0.005  # of the pairs, from which the exponential takes its slope; 
 FEWEST_PAIRS = 5000  # for a data set and condition to have a tail of its own
 FEWEST_BEYOND = 15  # pairs past a quantile, for it to set a threshold
 FEWEST_TO_SHIFT = 5  # the same in a small set, which can only raise one
+MATCHED_SHARE = 0.02  # of the pairs: far enough out to speak for the tail, and too many for two look-alikes to move
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Impostors:
 
 def fit_tail(trials: Trials, scores: Array) -> ImpostorTail:
     """The strictest of the tails of each data set and condition, since a site is only ever like one of them."""
+    scores = _as_if_unseen(trials, scores)
     kinds, everyone = _impostors_by_kind(trials, scores), ~trials.genuine & np.isfinite(scores)
     ample = [Impostors.of(trials, scores, everyone), *(each for each in kinds if each.count >= FEWEST_PAIRS)]
     tail = _tail(np.max([each.bounds() for each in ample], axis=0))
@@ -59,10 +61,25 @@ def tighten(tail: ImpostorTail, trials: Trials, scores: Array) -> ImpostorTail:
     return _shifted(tail, _impostors_by_kind(trials, scores))
 
 
+def _as_if_unseen(trials: Trials, scores: Array) -> Array:
+    """Impostors score lower against the people who only fill a gallery, as the sub-modules were fitted on them."""
+    raised, filling = scores.copy(), ~np.isin(trials.target, trials.owner)
+    for rows in _rows_by_kind(trials, scores):
+        if (rows & filling).any() and (rows & ~filling).any():
+            unseen, fitted = (Impostors.of(trials, scores, rows & each) for each in (~filling, filling))
+            raised[rows & filling] += max(unseen.reached_by(MATCHED_SHARE) - fitted.reached_by(MATCHED_SHARE), 0)
+    return raised
+
+
 def _impostors_by_kind(trials: Trials, scores: Array) -> list[Impostors]:
+    return [Impostors.of(trials, scores, rows) for rows in _rows_by_kind(trials, scores)]
+
+
+def _rows_by_kind(trials: Trials, scores: Array) -> list[Array]:
+    """The impostor pairs of each data set and condition."""
     sources = np.unique(trials.source, return_inverse=True)[1]
     kinds, rows = (sources * len(CONDITIONS) + trials.condition)[trials.probe], ~trials.genuine & np.isfinite(scores)
-    return [Impostors.of(trials, scores, rows & (kinds == kind)) for kind in np.unique(kinds[rows])]
+    return [rows & (kinds == kind) for kind in np.unique(kinds[rows])]
 
 
 def _shifted(tail: ImpostorTail, small_sets: Sequence[Impostors]) -> ImpostorTail:

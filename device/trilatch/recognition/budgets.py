@@ -71,8 +71,12 @@ class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     decades: tuple[float, ...]
     confidences: dict[str, tuple[float, ...]]
+    lead_gate: float = 3.33  # that the table counts on; one from 0.1.0 doesn't say
 
     def confidence(self, combination: Combination, combinations: int, enrolled: int) -> float:
         """What a candidate must exceed."""
-        step = int(np.searchsorted(self.decades, rarity_needed(combination, combinations, enrolled)))
+        more_past_the_gate = max(self.lead_gate - GATES[Trait.FACE], 0)
+        step = int(
+            np.searchsorted(self.decades, rarity_needed(combination, combinations, enrolled) + more_past_the_gate)
+        )
         return self.confidences[spell(combination - {PIN})][step] if step < len(self.decades) else math.inf

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support.scores import gaussian_trials
-from trilatch.recognition.budgets import BORROWED_BUDGET, STRANGER_BUDGET, TOGETHER, points
+from trilatch.recognition.budgets import BORROWED_BUDGET, STRANGER_BUDGET, TOGETHER, Thresholds, points
 from trilatch.recognition.calibration import activation
 from trilatch.recognition.decision import Judge
 from trilatch.recognition.fuzzy import Shape
@@ -35,6 +35,14 @@ def test_simulated_strangers_spend_much_of_the_budget_and_no_more(shape):
 
 
 NAMES = dict(zip(Trait, ["embedding", "minutiae", "embedding"], strict=True))
+
+
+def test_a_table_that_counted_on_higher_gates_asks_for_more():
+    table = thresholds(rule_base.integrator(Shape.TRAPEZOIDAL), step=0.2)
+    older = Thresholds(table.decades, table.confidences)
+    for combination in DEFAULT_RULE.combinations:
+        assert older.confidence(combination, 2, 1_000) >= table.confidence(combination, 2, 1_500)
+        assert older.confidence(combination, 2, 1_000) > table.confidence(combination, 2, 1_000)
 
 
 def calibrated(separation):

@@ -54,4 +54,4 @@ def thresholds(integrator: Integrator, step: float = 0.1) -> Thresholds:
         reached = np.cumsum(chance * np.all([gates[trait] for trait in traits], axis=0).ravel()[order])
         first_too_many = np.searchsorted(reached, 10.0**-DECADES, side="right")
         table[spell(set(traits))] = tuple((np.ceil(descending[first_too_many] * 1e6) / 1e6).tolist())
-    return Thresholds(tuple(DECADES.tolist()), table)
+    return Thresholds(tuple(DECADES.tolist()), table, GATES[Trait.FACE])

@@ -4,8 +4,8 @@ In `templates` they lie between people's samples and prints, all over the file. 
 as they are, each still under its owner's key. Triggers delete a block when one of its rows changes or is erased.
 """
 
+import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TypeAlias
 
 import msgspec
@@ -31,7 +31,7 @@ def pack(database: Database) -> None:
     for block in missing:
         with database.write() as transaction:
             content = msgspec.msgpack.encode(_gather(transaction, block))
-            transaction.execute("REPLACE INTO vector_blocks VALUES (?, ?)", (block, content))
+            transaction.execute("REPLACE INTO vector_blocks VALUES (?, ?, ?)", (block, content, zlib.crc32(content)))
 
 
 def _last_block(transaction: Transaction) -> int:
@@ -39,8 +39,10 @@ def _last_block(transaction: Transaction) -> int:
 
 
 def _read(transaction: Transaction, block: int) -> list[Row]:
-    if content := transaction.value("SELECT content FROM vector_blocks WHERE block = ?", block):
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):  # a damaged copy must keep nobody out
+    for content, checksum in transaction.execute(
+        "SELECT content, checksum FROM vector_blocks WHERE block = ?", (block,)
+    ):
+        if zlib.crc32(content) == checksum:  # a damaged copy must keep nobody out
             return msgspec.msgpack.decode(content, type=list[Row])
     return _gather(transaction, block)
 

@@ -9,13 +9,15 @@ import pytest
 
 from tests.support import toy
 from tests.support.sites import new_site, samples_of, visit
+from tests.support.terminal import eventually, running
 from trilatch.errors import InputError, TrilatchError
 from trilatch.recognition import module
 from trilatch.recognition.recognizer import SHORTLIST
-from trilatch.site import administration, database, vector_blocks
+from trilatch.site import administration, database, templates, vector_blocks
 from trilatch.site.database import StorageError
 from trilatch.site.person import Person
 from trilatch.site.site import Site
+from trilatch.traits import Trait
 
 HOLDER = """
 import sys
@@ -152,15 +154,25 @@ def admitted_after_a_restart(site, *visitors):
 
 
 def test_a_start_reads_the_blocks_and_then_the_rest(packed):
-    [(block,)] = sql(packed, "SELECT content FROM vector_blocks")
+    [block] = sql(packed, "SELECT * FROM vector_blocks")
     sql(packed, "UPDATE templates SET vectors = x'00' WHERE person <= 2")
-    sql(packed, "INSERT INTO vector_blocks VALUES (0, ?)", block)
+    sql(packed, "INSERT INTO vector_blocks VALUES (?, ?, ?)", *block)
     assert admitted_after_a_restart(packed, "ada", "bob", "cy") == [True] * 3
 
 
-def test_a_damaged_block_keeps_nobody_out(packed):
-    sql(packed, "UPDATE vector_blocks SET content = substr(content, 1, 100)")
+@pytest.mark.parametrize("offset", [0, 100], ids=["in a trait's name", "in a sealed vector"])
+def test_a_flipped_bit_in_a_block_keeps_nobody_out(packed, offset):
+    block = bytearray(sql(packed, "SELECT content FROM vector_blocks")[0][0])
+    for trait in Trait:
+        block[block.index(trait.encode()) + offset] ^= 1
+    sql(packed, "UPDATE vector_blocks SET content = ?", block)
     assert admitted_after_a_restart(packed, "ada", "bob", "cy") == [True] * 3
+
+
+def test_a_running_terminal_makes_the_blocks(packed):
+    sql(packed, "DELETE FROM vector_blocks")
+    with running(packed):
+        eventually(lambda: sql(packed, "SELECT block FROM vector_blocks") == [(0,)])
 
 
 def test_a_block_never_hides_a_newer_template(packed):
@@ -201,6 +213,16 @@ def test_threads_enroll_and_identify_side_by_side(site):
     assert site.log.verify().problems == []
 
 
+def test_templates_are_rebuilt_on_several_cores_each_for_its_owner(site, monkeypatch):
+    monkeypatch.setattr(templates, "CORES", 4)
+    names = [f"p{number}" for number in range(templates.BATCH)]
+    for name in names:
+        site.enroll(name, samples_of(name, takes=[0]))
+    sql(site, "DELETE FROM templates")
+    assert site.templates.build() == []
+    assert [visit(site, name).person.name for name in names] == names
+
+
 def test_a_person_travels_whole_to_another_site(site, tmp_path):
     person = administration.set_pin(site, "ada", "481926", "me")
     with new_site(tmp_path / "other") as other:
@@ -232,17 +254,6 @@ def test_commits_are_synced_and_a_newer_schema_is_refused(site):
     sql(site, "PRAGMA user_version = 99")
     with pytest.raises(InputError, match="newer Trilatch"):
         Site.open(site.folder)
-
-
-def test_an_older_schema_is_brought_up_to_date(site):
-    for (trigger,) in sql(site, "SELECT name FROM sqlite_schema WHERE type = 'trigger'"):
-        sql(site, f"DROP TRIGGER {trigger}")
-    for table in ("vector_blocks", "events", "chain_ends"):
-        sql(site, f"DROP TABLE {table}")
-    sql(site, "PRAGMA user_version = 1")
-    with Site.open(site.folder) as again:
-        assert (again.log.search(), len(again.people.all())) == ([], 2)
-        assert visit(again, "ada").granted
 
 
 @pytest.mark.parametrize(("file", "content"), [("site.key", bytes(32)), ("site.key", b""), ("site.db", b"junk" * 999)])

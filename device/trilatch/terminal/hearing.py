@@ -20,6 +20,7 @@ LONGEST_DEAFNESS_SECONDS = 3.0
 # A microphone with a noise gate is silent around speech and noisy during it. The voice module would take that silence
 # for the background, which cost the training voices half a decade of evidence at 5 dB SNR.
 GATED = 0.25  # of the quietest block within the speech; an open microphone's background is about that block's level
+SILENCE = 3e-4  # of full scale; anything louder is a room, even around a phrase with no pause to compare it with
 GATE_STEP = 160  # samples, or 10 ms
 
 
@@ -72,7 +73,8 @@ class Hearing:
         sound, loud = np.concatenate([block.sound for block in blocks]), np.flatnonzero([each.loud for each in blocks])
         if len(loud) < LEAST_LOUD_BLOCKS:
             return sound
-        return _trimmed(sound, GATED * min(block.sound.std() for block in blocks[loud[0] + 1 : loud[-1]]))
+        quietest = min(block.sound.std() for block in blocks[loud[0] + 1 : loud[-1]])
+        return _trimmed(sound, min(GATED * quietest, SILENCE))
 
     def _after(self, since: float) -> list[Heard]:
         with self._lock:

@@ -22,3 +22,9 @@ def test_only_a_gated_microphone_s_silence_is_cut_from_around_speech(around, kep
     levels = np.repeat([around, 20 * NOISE, NOISE, 20 * NOISE, around], [103 * GATE_STEP, 7520, 8000, 8000, 16_000])
     sound = (levels * np.random.default_rng(0).standard_normal(len(levels))).astype(np.float32)
     assert np.array_equal(heard(sound), sound[kept])
+
+
+def test_the_room_is_kept_around_a_phrase_without_a_pause():
+    levels = np.repeat([NOISE, 20 * NOISE, NOISE], 16_000)
+    sound = (levels * np.random.default_rng(0).standard_normal(len(levels))).astype(np.float32)
+    assert np.array_equal(heard(sound), sound)

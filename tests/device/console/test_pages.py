@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 from markupsafe import escape
+from msgspec import structs
 
 from tests.support import toy
 from tests.support.console import MARKUP, PASSWORD, Tab, hidden, without_sensors
@@ -211,6 +212,13 @@ def test_a_full_disk_does_not_keep_an_operator_from_locking_down(app, site, term
         tab.log_in()
         assert "a restart would undo it" in tab.post("/door/lockdown").text
         assert terminal.status().lockdown
+
+
+@pytest.mark.parametrize(("lockdown", "fire"), [(False, False), (True, False), (False, True), (True, True)])
+def test_a_door_that_fire_unlocked_can_be_locked_down(tab, terminal, monkeypatch, lockdown, fire):
+    status = structs.replace(terminal.status(), lockdown=lockdown, release="fire" if fire else None)
+    monkeypatch.setattr(terminal, "status", lambda: status)
+    assert ("/door/lockdown" in tab.get("/").text) == (fire or not lockdown)
 
 
 @pytest.mark.parametrize("crashes", [False, True])

@@ -13,7 +13,7 @@ import numpy as np
 
 from trilatch import dataset, media
 from trilatch.hardware.fingerprint.protocol import CAPACITIVE, OPTICAL
-from trilatch.recognition.budgets import GATES, look_cost
+from trilatch.recognition.budgets import GATES
 from trilatch.recognition.bundle import Bundle
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.recognition.staging import Look
@@ -24,7 +24,6 @@ from trilatch_training.fingerprint.degrade import degrade
 
 IMPOSTORS = 30
 DECADES = (2, 3, 4)
-GATE = GATES[Trait.FINGERPRINT] + look_cost(glance=True)
 
 
 def glance(recognizer, image):
@@ -58,6 +57,7 @@ def evidence(recognizer, people, share):
 
 def main(bundle, *folders):
     recognizer = Recognizer(Bundle.open(Path(bundle)))
+    gate = GATES[Trait.FINGERPRINT] + recognizer.calibration[Trait.FINGERPRINT].look_cost(glance=True)
     reaching = " | ".join(f"reach {decades} (promise: {10**-decades:.2%})" for decades in DECADES)
     print(f"| Data | Rows | Owners past the gate | Impostor pairs | {reaching} | Highest |\n{'|---' * 8}|")
     for folder in map(Path, folders):
@@ -66,7 +66,7 @@ def main(bundle, *folders):
             table = np.array(list(evidence(recognizer, people, share)))
             owners, impostors = table[:, 0], table[:, 1:]
             rates = " | ".join(f"{(impostors >= decades).mean():.3%}" for decades in DECADES)
-            counts = f"{(owners >= GATE).mean():.0%} | {impostors.size:,}"
+            counts = f"{(owners >= gate).mean():.0%} | {impostors.size:,}"
             print(f"| {folder.name} | {share:.0%} | {counts} | {rates} | {impostors.max():.1f} |", flush=True)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from trilatch import media
-from trilatch.recognition.budgets import GATES, look_cost
+from trilatch.recognition.budgets import GATES
 from trilatch.recognition.bundle import Bundle
 from trilatch.recognition.gallery import Gallery
 from trilatch.recognition.recognizer import Recognizer
@@ -25,7 +25,6 @@ from trilatch_training.shares import read_groups
 
 SMALLEST_GROUP = 8
 OTHERS = 100
-GATE = GATES[Trait.FACE] + look_cost(1)
 
 
 def site(people):
@@ -33,7 +32,7 @@ def site(people):
 
 
 def report(recognizer, others, samples, groups):
-    module = recognizer.modules[Trait.FACE]
+    module, gate = recognizer.modules[Trait.FACE], GATES[Trait.FACE] + recognizer.calibration[Trait.FACE].look_cost()
     readings = [[read(module, media.load(Trait.FACE, path)) for path in paths] for paths in samples.values()]
     templates, probes = [module.enroll(each[:1]) for each in readings], [each[1:] for each in readings]
 
@@ -42,7 +41,7 @@ def report(recognizer, others, samples, groups):
         enrolled = list(zip(templates, sites, strict=True))
         return np.array(
             [
-                [sum(recognizer.compare(probe, [one], at).evidence[0] >= GATE for probe in own) for one, at in enrolled]
+                [sum(recognizer.compare(probe, [one], at).evidence[0] >= gate for probe in own) for one, at in enrolled]
                 for own in probes
             ]
         )

@@ -135,7 +135,7 @@ def wire(sites, trial):
         with ExitStack() as forced:
             forced.enter_context(mock.patch("trilatch.terminal.fingers.EARLY_SHARES", ()))
             whole = list(play(silent))
-            forced.enter_context(mock.patch("trilatch.recognition.recognizer.look_cost", _no_glance_suffices))
+            forced.enter_context(mock.patch.object(budgets, "look_cost", _no_glance_suffices))
             minutiae, spoken = list(play(silent)), list(play(brief))
     yield "R307 at 115,200 baud", "Grants", "Median, ms", "Slowest, ms"
     for label, seconds in {
@@ -148,5 +148,5 @@ def wire(sites, trial):
         yield label, str(len(seconds)), f"{1000 * median(seconds):,.0f}", f"{1000 * max(seconds):,.0f}"
 
 
-def _no_glance_suffices(look, glance):
-    return budgets.look_cost(look, glance) + 100 * glance
+def _no_glance_suffices(look, glance, share, look_cost=budgets.look_cost):
+    return look_cost(look, glance, share) + 100 * glance

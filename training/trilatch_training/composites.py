@@ -8,7 +8,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from trilatch.recognition.budgets import area_cost, look_cost
+from trilatch.recognition.budgets import area_cost
 from trilatch.recognition.calibration import ModuleCalibration
 from trilatch.recognition.catalog import DESIGNS
 from trilatch.traits import Array, Trait
@@ -28,10 +28,8 @@ class Weighed:
     @classmethod
     def of(cls, trait: Trait, trials: Trials, calibration: ModuleCalibration) -> "Weighed":
         front_end = pkgutil.resolve_name(DESIGNS[trait][next(iter(trials.raw))].front_end)
-        scores, cost = (
-            trials.merged(calibration.submodules),
-            area_cost(front_end.measures, trials.quality) + look_cost(),
-        )
+        scores = trials.merged(calibration.submodules)
+        cost = area_cost(front_end.measures, trials.quality) + calibration.look_cost()
         evidence = calibration.evidence(scores, trials.quality[trials.probe])
         return cls(trials, scores, np.maximum(evidence - cost[trials.probe], 0))
 

@@ -26,6 +26,9 @@ from trilatch_training.workbench import lay_out
 FEWEST_CALIBRATING = 20
 FEWEST_IMPOSTOR_PAIRS = 3500
 
+# Of a print's budget. A full reading seldom needs its last fifth of a decade, and a glance opens sooner for each one.
+GLANCES_SHARE = 0.4
+
 
 @dataclass(frozen=True)
 class Learned:
@@ -43,7 +46,9 @@ class Learned:
         # The print keeps a whole budget alone, and seldom falls just short of its gate, so it gets no leeway.
         whole = self._calibration(list(self.calibrating.raw), lenient=trait is not Trait.FINGERPRINT)
         quick = [name for name in GLANCING.get(trait, ()) if name in whole.submodules]
-        return msgspec.structs.replace(whole, glance=self._calibration(quick, lenient=False)) if quick else whole
+        if not quick:
+            return whole
+        return msgspec.structs.replace(whole, glance=self._calibration(quick, False), glances_share=GLANCES_SHARE)
 
     def _calibration(self, names: Sequence[str], lenient: bool) -> ModuleCalibration:
         trials = self.calibrating.only(names)
@@ -56,7 +61,7 @@ class Learned:
         tail = fit_tail(trials, ranked(trials))
         if self.tightening:
             tail = tighten(tail, self.tightening, ranked(self.tightening))
-        return ModuleCalibration(submodules, tail, leeway=leeway)
+        return ModuleCalibration(submodules, tail, leeway=leeway, glances_share=0, glance_area_power=1)
 
 
 def learn(

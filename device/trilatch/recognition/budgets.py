@@ -26,13 +26,11 @@ TOGETHER = 4.85  # decades of face and voice; an impostor who passes neither gat
 
 PIN_DECADES = 4.0  # six digits or more, less a hundredfold for people's taste in PINs
 FIRST_LOOK_SHARE = 0.9  # of a trait's budget; each further look gets half of what is left
-GLANCES_SHARE = 0.04  # of a look's; a clear match has decades to spare, so glances need little
 MOST_GLANCES = 4  # at one sample, or at the part of it that has arrived
 
 # Prints are calibrated whole. Less skin speaks less against an impostor, so the tail is thicker: a fifth of the glass
-# gave a glance six times the false matches, and a full reading twice. Evidence pays (AMPLE_AREA / area) ** power.
+# gives two to four times the false matches. Evidence pays for AMPLE_AREA / area times as many.
 AMPLE_AREA = 0.7  # of an R307's glass
-GLANCE_AREA_POWER, FULL_AREA_POWER = 2, 1
 
 
 def points(trait: Trait, evidence: Array, follows: bool = False) -> Array:
@@ -46,19 +44,19 @@ def points(trait: Trait, evidence: Array, follows: bool = False) -> Array:
     return np.asarray((own >= (FOLLOWER_GATE if follows else GATES[trait])) | borne_out)
 
 
-def look_cost(look: int = 1, glance: bool = False) -> float:
+def look_cost(look: int, glance: bool, glances_share: float) -> float:
     """The decades taken off the evidence of a trait's nth sample, so that any number of them fit one budget."""
-    within_look = GLANCES_SHARE / MOST_GLANCES if glance else 1 - GLANCES_SHARE
+    within_look = glances_share / MOST_GLANCES if glance else 1 - glances_share
     if look == 1:
         return -math.log10(FIRST_LOOK_SHARE * within_look)
     return (look - 1) * math.log10(2) - math.log10((1 - FIRST_LOOK_SHARE) * within_look)
 
 
-def area_cost(measures: Sequence[str], quality: Array, glance: bool = False) -> Array:
+def area_cost(measures: Sequence[str], quality: Array) -> Array:
     """The decades taken off the evidence of a small print. `quality` is shaped (..., measures)."""
     area = quality[..., measures.index("area")] if "area" in measures else np.ones(quality.shape[:-1])
     shortfall = AMPLE_AREA / np.clip(area, 1e-3, AMPLE_AREA)  # an unreadable print has none
-    return np.asarray((GLANCE_AREA_POWER if glance else FULL_AREA_POWER) * np.log10(shortfall))
+    return np.asarray(np.log10(shortfall))
 
 
 def rarity_needed(combination: Combination, combinations: int, enrolled: int) -> float:

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import msgspec
 import numpy as np
 
+from trilatch.recognition import budgets
 from trilatch.traits import Array
 
 VETOED = -100.0  # a score below any that the sub-modules give
@@ -66,6 +67,12 @@ class ModuleCalibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True)
     impostors: ImpostorTail
     glance: "ModuleCalibration | None" = None  # for the module's quick sub-modules on their own
     leeway: Leeway | None = None
+    # A bundle from 0.1.0 names neither. Its glance's tail is less strict, and counts on these.
+    glances_share: float = 0.04  # of a sample's budget
+    glance_area_power: float = 2  # how many times over a glance pays for a small print
+
+    def look_cost(self, look: int = 1, glance: bool = False) -> float:
+        return budgets.look_cost(look, glance, self.glances_share)
 
     def evidence(self, scores: Array, quality: Array) -> Array:
         return self.impostors.evidence(scores + self.leeway(quality) if self.leeway else scores)

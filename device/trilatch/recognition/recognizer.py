@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trilatch.errors import InputError, PoorSampleError
-from trilatch.recognition.budgets import Thresholds, area_cost, look_cost
+from trilatch.recognition.budgets import Thresholds, area_cost
 from trilatch.recognition.bundle import CALIBRATION, INTEGRATOR, THRESHOLDS, Bundle
 from trilatch.recognition.calibration import ModuleCalibration, merge
 from trilatch.recognition.decision import Case, Decision, Judge, Reason
@@ -94,7 +94,8 @@ class Recognizer:
         reading = replace(reading, features={name: found for name, found in reading.features.items() if name in heeded})
         raw = module.score(reading, people, None if among is None else partial(among.vectors, reading.trait))
         scores = merge(calibration.submodules, raw.by_submodule, reading.quality, raw.vetoed)
-        cost = area_cost(module.front_end.measures, reading.quality, reading.glance)
+        power = whole.glance_area_power if reading.glance else 1
+        cost = power * area_cost(module.front_end.measures, reading.quality)
         return Comparison(scores, np.maximum(calibration.evidence(scores, reading.quality) - cost, 0))
 
     def compare_enrolled(self, readings: Sequence[Reading], people: Sequence[str], gallery: Gallery) -> Comparison:
@@ -169,7 +170,10 @@ class Recognizer:
         scores, evidence = np.full((len(people), len(Trait)), np.nan), np.zeros((len(people), len(Trait)))
         found = self.compare_enrolled(list(attempt.readings.values()), people, gallery)
         columns = [list(Trait).index(trait) for trait in attempt.readings]
-        costs = [look_cost(attempt.looks.get(trait, 1), each.glance) for trait, each in attempt.readings.items()]
+        costs = [
+            self.calibration[trait].look_cost(attempt.looks.get(trait, 1), each.glance)
+            for trait, each in attempt.readings.items()
+        ]
         scores[:, columns], evidence[:, columns] = found.scores, np.maximum(found.evidence - costs, 0)
         return Comparison(scores, evidence)
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 import numpy as np
 
 from tests.benchmarks.growth.frontier import ABSENT
-from trilatch.recognition.budgets import look_cost
 from trilatch.recognition.recognizer import Attempt
 from trilatch.recognition.staging import stages
 from trilatch.traits import Trait
@@ -39,7 +38,8 @@ class Door:
         for reading in filter(None, (look.glance(), look.full()) if look else ()):
             templates = [self.site.members[place][reading.trait].templates for place in places]
             scores, evidence = self.recognizer.compare(reading, templates, self.site.gallery)
-            best = np.maximum(best, self.frontier.level(scores, evidence - look_cost(glance=reading.glance)))
+            cost = self.recognizer.calibration[reading.trait].look_cost(glance=reading.glance)
+            best = np.maximum(best, self.frontier.level(scores, evidence - cost))
         return best
 
     def _hopeful(self, attempts):

@@ -120,9 +120,10 @@ def test_more_evidence_never_turns_a_grant_into_a_refusal(evidence, column, more
     assert before.person != "ada" or decide(*evidence).person == "ada"
 
 
-def test_any_number_of_looks_and_their_glances_fit_one_budget():
-    shares = [10 ** -look_cost(look) + MOST_GLANCES * 10 ** -look_cost(look, glance=True) for look in range(1, 60)]
-    assert sum(shares) == pytest.approx(1)
+@pytest.mark.parametrize("share", [0.04, 0.4])
+def test_any_number_of_looks_and_their_glances_fit_one_budget(share):
+    glances = [False, *[True] * MOST_GLANCES]
+    assert sum(10 ** -look_cost(look, each, share) for look in range(1, 60) for each in glances) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

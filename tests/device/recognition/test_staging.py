@@ -106,8 +106,8 @@ def test_a_probe_skips_what_has_no_say_and_scores_as_a_full_reading(real_bundle)
     assert recognizer.compare(probe, templates) == recognizer.compare(full, templates)
 
 
-@pytest.mark.parametrize(("glance", "power"), [(True, 2), (False, 1)])
-def test_little_skin_needs_a_higher_score_for_the_same_evidence(real_bundle, glance, power):
+@pytest.mark.parametrize("glance", [True, False])
+def test_little_skin_needs_a_higher_score_for_the_same_evidence(real_bundle, glance):
     recognizer, (enrolled, probe) = Recognizer(Bundle.open(real_bundle)), synthetic.samples(1, 2)
     templates = [recognizer.enroll([recognizer.read(Trait.FINGERPRINT, enrolled)])]
     strip = (recognizer.glance if glance else recognizer.read)(Trait.FINGERPRINT, probe[80:200])
@@ -115,4 +115,4 @@ def test_little_skin_needs_a_higher_score_for_the_same_evidence(real_bundle, gla
     whole = recognizer.calibration[Trait.FINGERPRINT]
     as_if_whole = (whole.glance if glance else whole).evidence(scores, strip.quality)
     assert strip.quality[0] < AMPLE_AREA
-    assert as_if_whole - evidence == pytest.approx(power * np.log10(AMPLE_AREA / strip.quality[0]))
+    assert as_if_whole - evidence == pytest.approx(np.log10(AMPLE_AREA / strip.quality[0]))

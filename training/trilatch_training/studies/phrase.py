@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from trilatch.errors import InputError
-from trilatch.recognition.budgets import GATES, look_cost
+from trilatch.recognition.budgets import GATES
 from trilatch.recognition.calibration import ModuleCalibration, merge
 from trilatch.recognition.voice.contours import contour
 from trilatch.recognition.voice.phrase import repeats
@@ -77,7 +77,7 @@ def _outcomes(
                     reading = read(module, sample)
                     raw = module.score(reading, gallery)
                     scores = merge(calibration.submodules, raw.by_submodule, reading.quality, raw.vetoed)
-                    evidence = calibration.evidence(scores, reading.quality)[row] - look_cost()
+                    evidence = calibration.evidence(scores, reading.quality)[row] - calibration.look_cost()
                     tries[condition, column] = not raw.vetoed[row], evidence >= GATES[Trait.VOICE]
             for name, found in zip(CONDITIONS, tries, strict=True):
                 outcomes[said, name].append(found)

@@ -52,19 +52,25 @@ def test_the_starter_was_made_by_code_that_scores_as_todays_does(real_bundle, tr
         assert found == pytest.approx(expected, rel=0.03, abs=0.01, nan_ok=True), name
 
 
-@pytest.mark.long(seconds=160)
-def test_the_demo_works_without_the_two_downloaded_backbones(backbone_folder, tmp_path):
+@pytest.mark.long(seconds=240)
+def test_the_demo_works_with_and_without_the_two_downloaded_backbones(backbone_folder, tmp_path):
+    """One test, so that the second demo finds the prints' features in the cache."""
+
+    def demo(backbones):
+        options = ["--out", tmp_path / "demo", "--backbones", backbones]
+        printed = run("trilatch-lab", "demo", *options, TRILATCH_CACHE=str(tmp_path / "cache"))
+        assert printed.count("opens for member") == printed.count("stays locked") == 4
+        return printed, Bundle.open(tmp_path / "demo" / "bundle").manifest
+
     (tmp_path / "backbones").mkdir()
     for name, backbone in BACKBONES.items():
         if not name.endswith("embedding.onnx"):
             (tmp_path / "backbones" / backbone.original).symlink_to((backbone_folder / backbone.original).resolve())
-    options = ["--out", tmp_path / "demo", "--backbones", tmp_path / "backbones"]
-    printed = run("trilatch-lab", "demo", *options, TRILATCH_CACHE=str(tmp_path / "cache"))
-    assert printed.count("opens for member") == printed.count("stays locked") == 4
-    manifest = Bundle.open(tmp_path / "demo" / "bundle").manifest
+    printed, manifest = demo(tmp_path / "backbones")
     assert manifest.demo
     assert sorted(manifest.missing) == ["face/embedding", "voice/embedding"]
     assert manifest.missing["voice/embedding"] in printed
+    assert not demo(backbone_folder)[1].missing
 
 
 @pytest.fixture

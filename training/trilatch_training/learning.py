@@ -8,13 +8,13 @@ import msgspec
 
 from trilatch.commands import notice
 from trilatch.errors import InputError
-from trilatch.recognition.calibration import ModuleCalibration
+from trilatch.recognition.calibration import ModuleCalibration, SubModuleCalibration
 from trilatch.recognition.catalog import BIASED, GLANCING
 from trilatch.traits import Array, Trait
 from trilatch_training.fitting import Assignment, fit_module
 from trilatch_training.fusion.calibrating import calibrate
 from trilatch_training.fusion.leeway import fit_leeway
-from trilatch_training.fusion.tails import fit_tail, tighten
+from trilatch_training.fusion.tails import fit_tail, lower_of, tighten
 from trilatch_training.scoring import GALLERY, Scorer, split
 from trilatch_training.shares import Share, Subject
 from trilatch_training.supplies import Supplies
@@ -55,10 +55,13 @@ class Learned:
         submodules = calibrate(trials, BIASED if "embedding" in names else ())
         leeway = fit_leeway(trials, trials.merged(submodules)) if lenient else None
 
-        def ranked(pairs: Trials) -> Array:
-            return pairs.merged(submodules) + (leeway(pairs.quality)[pairs.probe] if leeway else 0)
+        def ranked(pairs: Trials, by: Mapping[str, SubModuleCalibration] = submodules) -> Array:
+            return pairs.merged(by) + (leeway(pairs.quality)[pairs.probe] if leeway else 0)
 
-        tail = fit_tail(trials, ranked(trials))
+        # What speaks only against lowers scores, so the tail without it is a bound too. With few people it is the
+        # better one, as those sub-modules spread impostors out downwards, which flattens the fitted slope.
+        in_favour = {name: each for name, each in submodules.items() if not each.only_against}
+        tail = lower_of(fit_tail(trials, ranked(trials)), fit_tail(trials, ranked(trials, in_favour)))
         if self.tightening:
             tail = tighten(tail, self.tightening, ranked(self.tightening))
         return ModuleCalibration(submodules, tail, leeway=leeway, glances_share=0, glance_area_power=1)

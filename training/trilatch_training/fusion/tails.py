@@ -56,6 +56,11 @@ def fit_tail(trials: Trials, scores: Array) -> ImpostorTail:
     return _shifted(tail, [each for each in kinds if each.count < FEWEST_PAIRS])
 
 
+def lower_of(one: ImpostorTail, other: ImpostorTail) -> ImpostorTail:
+    """Of two bounds on the same impostors."""
+    return ImpostorTail(tuple(map(min, one.scores, other.scores)), one.decades)
+
+
 def tighten(tail: ImpostorTail, trials: Trials, scores: Array) -> ImpostorTail:
     """Make room for a small set's impostors. No threshold gets lower."""
     return _shifted(tail, _impostors_by_kind(trials, scores))

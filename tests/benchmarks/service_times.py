@@ -26,7 +26,7 @@ from trilatch.traits import SAMPLE_RATE
 TRILATCH = Path(sys.executable).with_name("trilatch")
 SIZES = (1_000, 10_000)
 SETTLE_SECONDS = 8  # for the sensors to start, and the database's check to end
-IDLE_SECONDS = 10
+IDLE_SECONDS = 30
 VISITS = 30
 FORCED_VISITS = 5
 BRIEF_SECONDS = 2  # of speech, which is over and read before the print is in

@@ -16,6 +16,7 @@ from trilatch.hardware.fingerprint.sensor import FingerprintSensor
 from trilatch.traits import Sample
 
 POLL_SECONDS = 0.05
+IDLE_POLL_SECONDS = 0.125  # with nobody in view; a press lasts several times as long
 CHECK_SECONDS = 2.0  # between captures while the touch pin is quiet; they find a dead sensor, or a dead pin
 LINGER_SECONDS = 2.0  # after which whatever still lies on the glass is looked at again
 SAME_TOUCH = 0.5  # the correlation above which an image shows the same thing, unmoved
@@ -89,7 +90,7 @@ def touches(
                     if lying is not None and not _same(before, lying):
                         yield Print(now, lying)
             yield None
-            time.sleep(POLL_SECONDS)
+            time.sleep(IDLE_POLL_SECONDS if cue() is Cue.READY and lying is None else POLL_SECONDS)
 
 
 def _same(first: Sample, second: Sample) -> bool:

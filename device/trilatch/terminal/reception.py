@@ -25,6 +25,7 @@ from trilatch.terminal.status import Sensor
 from trilatch.traits import Trait
 
 STEP_SECONDS = 0.05
+IDLE_STEP_SECONDS = 0.2  # with nobody in view; a touch or a key ends the wait at once
 PRE_ROLL_SECONDS = 0.5  # of sound before a touch, so that first syllables aren't lost
 EARLY_SPEECH_SECONDS = 4.0  # before a touch, which count only if a face has stayed in view since
 EARLY_FRAMES_SECONDS = 0.3
@@ -75,7 +76,7 @@ class Reception:
             self.enrollment = enrollment
 
     def rest(self) -> None:
-        self._waiting.wait(STEP_SECONDS)
+        self._waiting.wait(IDLE_STEP_SECONDS if self._door.prompt is Cue.READY else STEP_SECONDS)
         self._waiting.clear()
 
     def step(self) -> None:

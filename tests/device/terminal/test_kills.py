@@ -37,6 +37,7 @@ LOCKED = 1
 def victim(folder, work, name, say):
     """Says "started", "begun" and "done", and then waits for its end."""
     camera.FRAME_SECONDS = link.QUIET_SECONDS = fingers.POLL_SECONDS = reception.STEP_SECONDS = 0.005
+    fingers.IDLE_POLL_SECONDS = reception.IDLE_STEP_SECONDS = 0.005
     parts.isolated = lambda source: source()
     (folder / "keypad").unlink(missing_ok=True)
     site, rig = Site.open(folder / "site"), Rig(CONFIG, paced=False, folder=folder)

@@ -58,10 +58,12 @@ class Learned:
         def ranked(pairs: Trials, by: Mapping[str, SubModuleCalibration] = submodules) -> Array:
             return pairs.merged(by) + (leeway(pairs.quality)[pairs.probe] if leeway else 0)
 
+        tail = fit_tail(trials, ranked(trials))
         # What speaks only against lowers scores, so the tail without it is a bound too. With few people it is the
         # better one, as those sub-modules spread impostors out downwards, which flattens the fitted slope.
         in_favour = {name: each for name, each in submodules.items() if not each.only_against}
-        tail = lower_of(fit_tail(trials, ranked(trials)), fit_tail(trials, ranked(trials, in_favour)))
+        if len(in_favour) < len(submodules) and any(each.weight for each in in_favour.values()):
+            tail = lower_of(tail, fit_tail(trials, ranked(trials, in_favour)))
         if self.tightening:
             tail = tighten(tail, self.tightening, ranked(self.tightening))
         return ModuleCalibration(submodules, tail, leeway=leeway, glances_share=0, glance_area_power=1)

@@ -107,3 +107,11 @@ def test_people_who_were_fitted_on_do_not_lower_the_gate_by_filling_the_gallery(
     scores = np.random.default_rng(0).normal(-1.0 * fitted_on)
     evidence = fit_tail(trials, scores).evidence(np.random.default_rng(1).normal(size=1_000_000))
     assert 3e-4 < (evidence >= 3).mean() < 1.1e-3
+
+
+def test_an_embedding_that_proves_nothing_still_leaves_a_safe_gate():
+    trials = gaussian_trials({"eigenfaces": 3})
+    trials = replace(trials, raw={**trials.raw, "embedding": np.zeros(len(trials.probe))})
+    fitted = Learned({}, trials, None).calibration(Trait.FACE)
+    evidence = fitted.evidence(trials.merged(fitted.submodules), trials.quality[trials.probe])
+    assert (evidence[~trials.genuine] >= 3).mean() < 1e-3

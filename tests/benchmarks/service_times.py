@@ -18,6 +18,7 @@ import psutil
 from tests.support.replay import capture_to_relay
 from trilatch import media
 from trilatch.recognition import budgets
+from trilatch.recognition.budgets import look_cost
 from trilatch.simulation.rig import Rig, Visitor, until
 from trilatch.site.site import DATABASE, Site
 from trilatch.terminal.service import Terminal
@@ -148,5 +149,5 @@ def wire(sites, trial):
         yield label, str(len(seconds)), f"{1000 * median(seconds):,.0f}", f"{1000 * max(seconds):,.0f}"
 
 
-def _no_glance_suffices(look, glance, share, look_cost=budgets.look_cost):
+def _no_glance_suffices(look, glance, share):
     return look_cost(look, glance, share) + 100 * glance

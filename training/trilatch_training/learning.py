@@ -43,17 +43,17 @@ class Learned:
         return _files(self.trained)
 
     def calibration(self, trait: Trait) -> ModuleCalibration:
-        # The print keeps a whole budget alone, and seldom falls just short of its gate, so it gets no leeway.
-        whole = self._calibration(list(self.calibrating.raw), lenient=trait is not Trait.FINGERPRINT)
+        whole = self._calibration(trait, list(self.calibrating.raw))
         quick = [name for name in GLANCING.get(trait, ()) if name in whole.submodules]
         if not quick:
             return whole
-        return msgspec.structs.replace(whole, glance=self._calibration(quick, False), glances_share=GLANCES_SHARE)
+        return msgspec.structs.replace(whole, glance=self._calibration(trait, quick), glances_share=GLANCES_SHARE)
 
-    def _calibration(self, names: Sequence[str], lenient: bool) -> ModuleCalibration:
+    def _calibration(self, trait: Trait, names: Sequence[str]) -> ModuleCalibration:
         trials = self.calibrating.only(names)
         submodules = calibrate(trials, BIASED if "embedding" in names else ())
-        leeway = fit_leeway(trials, trials.merged(submodules)) if lenient else None
+        # The print keeps a whole budget alone, and seldom falls just short of its gate, so it gets no leeway.
+        leeway = None if trait is Trait.FINGERPRINT else fit_leeway(trials, trials.merged(submodules))
 
         def ranked(pairs: Trials, by: Mapping[str, SubModuleCalibration] = submodules) -> Array:
             return pairs.merged(by) + (leeway(pairs.quality)[pairs.probe] if leeway else 0)

@@ -74,7 +74,6 @@ class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def confidence(self, combination: Combination, combinations: int, enrolled: int) -> float:
         """What a candidate must exceed."""
         more_past_the_gate = max(self.lead_gate - GATES[Trait.FACE], 0)
-        step = int(
-            np.searchsorted(self.decades, rarity_needed(combination, combinations, enrolled) + more_past_the_gate)
-        )
+        rarity = rarity_needed(combination, combinations, enrolled) + more_past_the_gate
+        step = int(np.searchsorted(self.decades, rarity))
         return self.confidences[spell(combination - {PIN})][step] if step < len(self.decades) else math.inf

@@ -39,9 +39,9 @@ def _last_block(transaction: Transaction) -> int:
 
 
 def _read(transaction: Transaction, block: int) -> list[Row]:
-    for content, checksum in transaction.execute(
-        "SELECT content, checksum FROM vector_blocks WHERE block = ?", (block,)
-    ):
+    stored = transaction.execute("SELECT content, checksum FROM vector_blocks WHERE block = ?", (block,)).fetchone()
+    if stored:
+        content, checksum = stored
         if zlib.crc32(content) == checksum:  # a damaged copy must keep nobody out
             return msgspec.msgpack.decode(content, type=list[Row])
     return _gather(transaction, block)

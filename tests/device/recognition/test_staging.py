@@ -12,6 +12,7 @@ from tests.support.terminal import make_site, visitor
 from trilatch.access.pins import Guesses, make_pin
 from trilatch.recognition.budgets import AMPLE_AREA
 from trilatch.recognition.bundle import Bundle
+from trilatch.recognition.calibration import ModuleCalibration
 from trilatch.recognition.module import Module
 from trilatch.recognition.recognizer import Recognizer
 from trilatch.recognition.staging import Look
@@ -106,13 +107,18 @@ def test_a_probe_skips_what_has_no_say_and_scores_as_a_full_reading(real_bundle)
     assert recognizer.compare(probe, templates) == recognizer.compare(full, templates)
 
 
-@pytest.mark.parametrize("glance", [True, False])
-def test_little_skin_needs_a_higher_score_for_the_same_evidence(real_bundle, glance):
+@pytest.mark.parametrize(
+    ("glance", "from_0_1_0", "power"), [(True, False, 1), (False, False, 1), (True, True, 2), (False, True, 1)]
+)
+def test_little_skin_needs_a_higher_score_for_the_same_evidence(real_bundle, glance, from_0_1_0, power):
     recognizer, (enrolled, probe) = Recognizer(Bundle.open(real_bundle)), synthetic.samples(1, 2)
+    if from_0_1_0:
+        now = recognizer.calibration[Trait.FINGERPRINT]
+        recognizer.calibration[Trait.FINGERPRINT] = ModuleCalibration(now.submodules, now.impostors, now.glance)
     templates = [recognizer.enroll([recognizer.read(Trait.FINGERPRINT, enrolled)])]
     strip = (recognizer.glance if glance else recognizer.read)(Trait.FINGERPRINT, probe[80:200])
     scores, evidence = recognizer.compare(strip, templates)
     whole = recognizer.calibration[Trait.FINGERPRINT]
     as_if_whole = (whole.glance if glance else whole).evidence(scores, strip.quality)
     assert strip.quality[0] < AMPLE_AREA
-    assert as_if_whole - evidence == pytest.approx(np.log10(AMPLE_AREA / strip.quality[0]))
+    assert as_if_whole - evidence == pytest.approx(power * np.log10(AMPLE_AREA / strip.quality[0]))

@@ -160,6 +160,11 @@ def test_a_start_reads_the_blocks_and_then_the_rest(packed):
     assert admitted_after_a_restart(packed, "ada", "bob", "cy") == [True] * 3
 
 
+def test_a_truncated_block_keeps_nobody_out(packed):
+    sql(packed, "UPDATE vector_blocks SET content = substr(content, 1, 100)")
+    assert admitted_after_a_restart(packed, "ada", "bob", "cy") == [True] * 3
+
+
 @pytest.mark.parametrize("offset", [0, 100], ids=["in a trait's name", "in a sealed vector"])
 def test_a_flipped_bit_in_a_block_keeps_nobody_out(packed, offset):
     block = bytearray(sql(packed, "SELECT content FROM vector_blocks")[0][0])
@@ -254,6 +259,17 @@ def test_commits_are_synced_and_a_newer_schema_is_refused(site):
     sql(site, "PRAGMA user_version = 99")
     with pytest.raises(InputError, match="newer Trilatch"):
         Site.open(site.folder)
+
+
+def test_an_older_schema_is_brought_up_to_date(site):
+    for (trigger,) in sql(site, "SELECT name FROM sqlite_schema WHERE type = 'trigger'"):
+        sql(site, f"DROP TRIGGER {trigger}")
+    for table in ("vector_blocks", "events", "chain_ends"):
+        sql(site, f"DROP TABLE {table}")
+    sql(site, "PRAGMA user_version = 1")
+    with Site.open(site.folder) as again:
+        assert (again.log.search(), len(again.people.all())) == ([], 2)
+        assert visit(again, "ada").granted
 
 
 @pytest.mark.parametrize(("file", "content"), [("site.key", bytes(32)), ("site.key", b""), ("site.db", b"junk" * 999)])
